@@ -1,0 +1,1 @@
+"""The subcommands. Each imports only what it needs, so that it starts quickly."""

@@ -1,0 +1,256 @@
+"""The command line's grammar. Only the chosen command's parser is built."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Argument = Callable[[ArgumentParser], object]
+
+_ABOUT = "Get your code back after Claude Code broke it. With no command, it opens the app."
+_EPILOG = """examples:
+  ckpt-tui                        browse this worktree's sessions
+  ckpt-tui -c                     go straight to the latest one
+  ckpt-tui demo                   try it on a throwaway project
+  ckpt-tui restore 1a2b3c4d 3     put the files back as they were before prompt 3
+  ckpt-tui undo                   take that back
+
+SESSION is an id, the start of one, or a name. CHECKPOINT is a prompt's number, its uuid, or the start of that.
+Exit status: 0 done, 1 failed, 2 usage, 3 done with skipped files."""
+
+
+def argument(*names: str, **settings: Any) -> Argument:
+    return lambda parser: parser.add_argument(*names, **settings)
+
+
+def flag(name: str, help: str) -> Argument:
+    return argument(name, action="store_true", help=help)
+
+
+def one_of(flags: dict[str, str], *, required: bool = False) -> Argument:
+    def add(parser: ArgumentParser) -> None:
+        group = parser.add_mutually_exclusive_group(required=required)
+        for name, help in flags.items():
+            group.add_argument(name, action="store_true", help=help)
+
+    return add
+
+
+class Command:
+    """`handler` is a module of this package and a function in it."""
+
+    def __init__(self, handler: str, about: str, example: str, *arguments: Argument) -> None:
+        self.handler, self.about, self.example, self.arguments = handler, about, example, arguments
+
+
+def _session(**settings: str) -> Argument:
+    return argument("session", metavar="SESSION", help="an id, the start of one, or a name", **settings)
+
+
+def _checkpoint(**settings: str) -> Argument:
+    return argument(
+        "checkpoint", metavar="CHECKPOINT", help="a prompt's number, uuid, or the start of that", **settings
+    )
+
+
+SESSION, CHECKPOINT = _session(), _checkpoint()
+YES = argument("-y", "--yes", action="store_true", help="do not ask first")
+DRY_RUN = flag("--dry-run", "say what would happen, and write nothing")
+FORCE = flag("--force", "include files that someone else changed since; never writes through a link")
+UNCERTAIN = flag("--uncertain", "include files whose earlier bytes could not be proven")
+ROOT = argument("--root", metavar="DIR", help="where the project is now, if it has moved")
+PATHS = argument("--path", metavar="P", action="append", default=[], help="only this file or folder; may be repeated")
+RAW = flag("--raw", "the exact bytes, control characters included")
+FILE = argument("file", metavar="FILE", help="a file of the project")
+_RESTORE = Command(
+    "restoring.restore",
+    "put the code, the conversation or both back as they were before a prompt",
+    "restore 1a2b3c4d 3 --path src/cart.py",
+    SESSION,
+    CHECKPOINT,
+    one_of({"--code": "the files (the default)", "--conversation": "a new session", "--both": "both, as one step"}),
+    *(PATHS, DRY_RUN, FORCE, UNCERTAIN, ROOT, YES),
+)
+
+COMMANDS = {
+    "sessions": Command(
+        "listing.sessions",
+        "list or search sessions",
+        "sessions --all --search coupon",
+        one_of({"--all": "of every project", "--worktrees": "of every worktree of this repository"}),
+        flag("--branch", "only those on the current branch"),
+        argument("--search", metavar="TEXT", help="words in titles, prompts, replies, branches or edited paths"),
+        argument("--touched", metavar="FILE", help="only those that edited this file"),
+    ),
+    "checkpoints": Command("inspecting.checkpoints", "list a session's prompts", "checkpoints 1a2b3c4d", SESSION),
+    "diff": Command(
+        "inspecting.diff",
+        "show what a restore would do",
+        "diff 1a2b3c4d 3",
+        *(SESSION, CHECKPOINT, flag("--did", "show what that prompt did instead"), PATHS, ROOT, RAW),
+    ),
+    "changes": Command(
+        "inspecting.changes", "list every file that a session changed", "changes 1a2b3c4d", SESSION, ROOT
+    ),
+    "restore": _RESTORE,
+    "rewind": Command(_RESTORE.handler, "the same as restore", "rewind 1a2b3c4d 3 --both", *_RESTORE.arguments),
+    "revert": Command(
+        "restoring.revert",
+        "take back one prompt and keep the later ones",
+        "revert 1a2b3c4d 2",
+        *(SESSION, CHECKPOINT, PATHS, DRY_RUN, UNCERTAIN, ROOT, YES),
+    ),
+    "undo": Command(
+        "restoring.undo",
+        "take back a restore, or an undo",
+        "undo",
+        argument("id", metavar="ID", nargs="?", help="from `history`; the latest if left out"),
+        *(PATHS, DRY_RUN, FORCE, YES),
+    ),
+    "history": Command("restoring.history", "list restores, newest first", "history"),
+    "audit": Command(
+        "restoring.audit",
+        "show what differs from the commit at a checkpoint, or from HEAD",
+        "audit 1a2b3c4d 3 --put-back README.md",
+        *(_session(nargs="?"), _checkpoint(nargs="?"), flag("--head", "compare with today's HEAD")),
+        flag("--diff", "show each difference"),
+        argument("--put-back", metavar="P", action="append", default=[], help="restore this path from the commit"),
+        *(DRY_RUN, ROOT, YES),
+    ),
+    "versions": Command(
+        "inspecting.versions", "list one file's versions", "versions 1a2b3c4d src/cart.py", SESSION, FILE, ROOT
+    ),
+    "save": Command(
+        "inspecting.save",
+        "save a file as it was before a prompt, or what is left of it, under another name",
+        "save 1a2b3c4d 2 notes.txt notes-recovered.txt",
+        *(SESSION, CHECKPOINT, FILE, argument("to", metavar="NEW_FILE", help="must not exist yet"), ROOT, YES),
+    ),
+    "summarize": Command(
+        "conversing.summarize",
+        "write a new session with one side of a prompt summarized; spends model usage",
+        "summarize 1a2b3c4d 5 --up-to",
+        *(SESSION, CHECKPOINT),
+        one_of({"--from": "this prompt and all after it", "--up-to": "all before this prompt"}, required=True),
+        argument("--instructions", metavar="TEXT", default="", help="what the summary should dwell on"),
+        YES,
+    ),
+    "branch": Command(
+        "conversing.branch",
+        "copy a session into a new one",
+        "branch 1a2b3c4d try-batches",
+        *(SESSION, argument("name", metavar="NAME", nargs="?", default="", help="the new session's name"), YES),
+    ),
+    "rename": Command(
+        "conversing.rename",
+        "name a session, in Claude Code's picker too",
+        'rename 1a2b3c4d "checkout work"',
+        *(SESSION, argument("name", metavar="NAME", help="the new name"), YES),
+    ),
+    "resume": Command(
+        "conversing.resume",
+        "carry on in Claude Code, in the session's folder",
+        "resume 1a2b3c4d",
+        *(SESSION, flag("--print", "print the command instead of running it"), YES),
+    ),
+    "export": Command(
+        "conversing.export",
+        "write out a conversation",
+        "export 1a2b3c4d --output checkout.md",
+        SESSION,
+        argument("--format", choices=("text", "markdown"), help="by default Markdown for a .md file, otherwise text"),
+        argument("-o", "--output", metavar="NEW_FILE", help="instead of standard output; must not exist yet"),
+        *(flag("--clipboard", "instead of standard output"), YES),
+    ),
+    "copy": Command(
+        "conversing.copy",
+        "copy one of Claude's replies, or a code block in it",
+        "copy 1a2b3c4d 2 --block 1",
+        *(SESSION, argument("latest", metavar="N", nargs="?", type=int, default=1, help="1 is the latest reply")),
+        argument("--block", metavar="K", type=int, help="only its Kth code block"),
+        flag("--print", "print it instead"),
+    ),
+    "hooks": Command(
+        "keeping.hooks",
+        "switch whole-folder snapshots on or off for this project",
+        "hooks install",
+        argument("action", choices=("install", "uninstall", "status")),
+        *(flag("--everywhere", "for every folder"), DRY_RUN, YES),
+    ),
+    "point": Command(
+        "keeping.point",
+        "save a restore point of this project by hand, and go back to it",
+        'point save "before the upgrade"',
+        argument("action", choices=("save", "list", "diff", "restore", "delete")),
+        argument("name", metavar="NAME", nargs="?", help="the point's name or id"),
+        *(PATHS, DRY_RUN, FORCE, RAW, YES),
+    ),
+    "pin": Command("keeping.pin", "keep a session past Claude Code's cleanup", "pin 1a2b3c4d", SESSION, YES),
+    "unpin": Command("keeping.unpin", "drop our copy of a pinned session", "unpin 1a2b3c4d", SESSION, YES),
+    "usage": Command("keeping.usage", "show disk use by project and session", "usage"),
+    "purge": Command(
+        "keeping.purge",
+        "remove a session's or a project's data for good",
+        "purge 1a2b3c4d --dry-run",
+        *(_session(nargs="?"), argument("--project", metavar="DIR", help="every session begun in this folder")),
+        *(DRY_RUN, YES),
+    ),
+    "collect": Command("keeping.collect", "drop expired snapshots and journal entries now", "collect", YES),
+    "doctor": Command("doctor.doctor", "check the store, the client, hooks, git and disk use", "doctor"),
+    "demo": Command(
+        "launch.demo",
+        "open the app on a throwaway project",
+        "demo",
+        argument("--keep", metavar="DIR", help="only build it, in this new folder, and say how to open it"),
+    ),
+    "completion": Command(
+        "launch.completion",
+        "print a shell's completion script",
+        "completion bash > ~/.local/share/bash-completion/completions/ckpt-tui",
+        argument("shell", choices=("bash", "zsh", "tcsh", "fish")),
+    ),
+}
+
+
+def fill(parser: ArgumentParser, command: Command) -> ArgumentParser:
+    for add in (*command.arguments, flag("--json", "one JSON document on standard output")):
+        add(parser)
+    return parser
+
+
+def app_parser() -> ArgumentParser:
+    commands = "".join(f"\n  {name:<12} {command.about}" for name, command in COMMANDS.items())
+    usage = "ckpt-tui [-c | SESSION] [--root DIR]\n       ckpt-tui COMMAND [--json] ..."
+    parser = _parser("ckpt-tui", f"{_ABOUT}\n\ncommands:{commands}", _EPILOG, usage)
+    parser.add_argument("-c", "--continue", dest="latest", action="store_true", help="open the latest session")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    ROOT(parser)
+    return parser
+
+
+def _parser(name: str, about: str, epilog: str, usage: str | None = None) -> ArgumentParser:
+    # An abbreviation that works today would break scripts as soon as a similar flag is added.
+    return ArgumentParser(name, usage, about, epilog, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False)
+
+
+def parse(argv: list[str]) -> tuple[str, Namespace]:
+    """The command's name, empty for the app itself, and its options."""
+    if not argv or argv[0] not in COMMANDS:
+        parser = app_parser()
+        _session(nargs="?")(parser)
+        return "", parser.parse_args(argv)
+    name, command = argv[0], COMMANDS[argv[0]]
+    about = f"{command.about[0].upper()}{command.about[1:]}."
+    parser = fill(_parser(f"ckpt-tui {name}", about, f"example:\n  ckpt-tui {command.example}"), command)
+    options = parser.parse_intermixed_args(argv[1:]) if name != "sessions" else parser.parse_args(argv[1:])
+    if name == "audit" and options.session and not options.checkpoint:
+        parser.error("SESSION needs a CHECKPOINT")
+    if name == "point" and options.action != "list" and not options.name:
+        parser.error(f"{options.action} needs a NAME")
+    if name == "purge" and bool(options.session) == bool(options.project):
+        parser.error("give either SESSION or --project")
+    return name, options

@@ -1,0 +1,91 @@
+"""`doctor`: one look at everything that the tool relies on."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from ckpt_tui.app.cli.terminal import DONE, FAILED, Terminal, table
+from ckpt_tui.app.keys import checked_keymap
+from ckpt_tui.store.client.releases import cautions
+from ckpt_tui.store.conversation.claude import claude_release
+from ckpt_tui.store.errors import Problem, explain
+from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.index.catalog import Catalog
+from ckpt_tui.store.keep.pins import cleanup_days
+from ckpt_tui.store.keep.usage import bytes_in
+from ckpt_tui.store.restore.journal import Journal
+from ckpt_tui.store.settings import load_settings
+from ckpt_tui.store.snapshots.install import hook_status
+from ckpt_tui.store.wording import count, size
+
+OK, NOTE, PROBLEM = "ok", "note", "problem"
+Finding = tuple[str, str]
+
+
+def _store(terminal: Terminal) -> Iterator[Finding]:
+    places, catalog = terminal.places, Catalog(terminal.places)
+    if not (places.client / "projects").is_dir():
+        yield NOTE, f"There is none at {places.client}. Set CLAUDE_CONFIG_DIR if it is elsewhere."
+        return
+    catalog.refresh()
+    rows = catalog.sessions()
+    yield OK, f"{places.client}: {count(len(rows), 'session')}, each kept for {cleanup_days(places):g} days"
+    damaged = [row for row in rows if row.unreadable]
+    yield NOTE if damaged else OK, count(sum(row.unreadable for row in rows), "unreadable line")
+    yield from ((NOTE, f"{row.transcript}: {count(row.unreadable, 'unreadable line')}") for row in damaged[:10])
+    yield from ((PROBLEM, f"{path} can't be read: {cause}") for path, cause in catalog.failures())
+    if rows and rows[0].release:
+        yield OK, f"the latest session was written by Claude Code {rows[0].release}"
+
+
+def _client(terminal: Terminal) -> Iterator[Finding]:
+    if release := claude_release():
+        yield OK, f"Claude Code {release}"
+        yield from ((NOTE, caution) for caution in cautions(release))
+    else:
+        yield NOTE, "No working `claude` is on PATH, so resuming and summarizing are unavailable."
+
+
+def _hooks(terminal: Terminal) -> Iterator[Finding]:
+    status = hook_status(terminal.places, terminal.folder)
+    level = PROBLEM if status.trouble else OK if status.root and not status.failures else NOTE
+    yield from ((level, line) for line in status.lines())
+
+
+def _git(terminal: Terminal) -> Iterator[Finding]:
+    try:
+        repository = Repository(terminal.folder)
+        yield OK, f"{repository.text('version')}; {repository.root} is at {repository.head[:7] or 'no commit yet'}"
+    except Problem as problem:
+        yield NOTE, f"{problem} Restores work; the audit does not."
+
+
+def _disk(terminal: Terminal) -> Iterator[Finding]:
+    places = terminal.places
+    for name, folder in (("snapshots, journal and pins", places.data), ("index", places.cache)):
+        yield OK, f"{size(bytes_in(folder))} of {name} in {folder}"
+
+
+def _journal(terminal: Terminal) -> Iterator[Finding]:
+    journal = Journal(terminal.places)
+    yield OK, count(len(journal.entries), "restore")
+    yield from ((PROBLEM, str(problem)) for problem in journal.unreadable)
+
+
+def _settings(terminal: Terminal) -> Iterator[Finding]:
+    path = terminal.places.settings
+    checked_keymap(load_settings(path).keys, path)
+    yield OK, str(path) if path.exists() else f"the defaults; {path} would change them"
+
+
+def doctor(terminal: Terminal, options: Namespace) -> int:
+    findings = []
+    for check in (_store, _client, _hooks, _git, _disk, _journal, _settings):
+        topic = check.__name__.strip("_")
+        try:
+            findings += [(level, topic, detail) for level, detail in check(terminal)]
+        except (Problem, OSError) as error:
+            findings.append((PROBLEM, topic, explain(error)))
+    terminal.result([{"status": s, "topic": topic, "detail": detail} for s, topic, detail in findings], table(findings))
+    return FAILED if any(level == PROBLEM for level, _, _ in findings) else DONE

@@ -1,0 +1,159 @@
+"""`checkpoints`, `diff`, `changes`, `versions` and `save`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from ckpt_tui.app.cli.plans import (
+    caution_lines,
+    item_fields,
+    narrowed,
+    open_project,
+    resolve,
+    show_diffs,
+    show_plan,
+)
+from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal, table
+from ckpt_tui.store.client.cleared import previous_session
+from ckpt_tui.store.client.releases import cautions
+from ckpt_tui.store.client.session import Turn
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.evidence.text import encode
+from ckpt_tui.store.paths import inside, shown
+from ckpt_tui.store.restore.guards import current
+from ckpt_tui.store.restore.mentions import TurnFacts, turn_facts
+from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.settings import load_settings
+from ckpt_tui.store.wording import ago, count, one_line, size, timestamp
+
+
+def checkpoints(terminal: Terminal, options: Namespace) -> int:
+    session = open_project(terminal, options).session
+    patterns = load_settings(terminal.places.settings).commands_outside
+    turns = [(turn, turn_facts(turn, patterns)) for turn in session.turns]
+    if previous := previous_session(terminal.places.client, session):
+        terminal.warn(f"/resume {previous} (previous session)")
+    if session.unreadable_at:
+        terminal.warn(f"{count(len(session.unreadable_at), 'line')} of the transcript could not be read.")
+    if terminal.json:
+        return terminal.result([_turn_fields(turn, facts, session.full_text(turn)) for turn, facts in turns], ())
+    if session.release:
+        terminal.warn(" ".join([f"Written by Claude Code {session.release}.", *cautions(session.release)]))
+    rows = []
+    for turn, facts in turns:
+        marks = (
+            ["abandoned"] * turn.abandoned + ["compacted"] * turn.compacted + [f"⚠ {flag}" for flag in facts.outside]
+        )
+        prompt = one_line(turn.text, 80) + "".join(f"  [{mark}]" for mark in marks)
+        rows.append((str(turn.number), turn.id[:8], ago(turn.time), facts.summary, prompt))
+    return terminal.result(None, table(rows))
+
+
+def _turn_fields(turn: Turn, facts: TurnFacts, text: str) -> dict[str, object]:
+    return {
+        "id": turn.id,
+        "number": turn.number,
+        "prompt": text,
+        "timestamp": timestamp(turn.time),
+        "parent": turn.parent and turn.parent.id,
+        "abandoned": turn.abandoned,
+        "compacted": turn.compacted,
+        "release": turn.release or None,
+        "files": [{"path": path, "added": n[0], "removed": n[1]} for path, n in turn.changed_files().items()],
+        "shell_commands": facts.commands,
+        "outside_effects": list(facts.outside),
+    }
+
+
+def diff(terminal: Terminal, options: Namespace) -> int:
+    project = open_project(terminal, options)
+    turn = project.session.turn(options.checkpoint)
+    if options.did:
+        return _did(terminal, options, project, turn)
+    return show_plan(terminal, narrowed(Checkpoint(project, turn).plan(), options.path), raw=options.raw)
+
+
+def _did(terminal: Terminal, options: Namespace, project: Project, turn: Turn) -> int:
+    from ckpt_tui.store.diff import compare, unified
+    from ckpt_tui.store.restore.revert import what_prompt_did
+
+    found = what_prompt_did(project, turn)
+    wanted = [resolve(typed, project.root, (did.path for did in found)) for typed in options.path]
+    found = [did for did in found if not wanted or any(inside(did.path, path) for path in wanted)]
+    pairs = [(did.path, did.before.state, did.after.state) for did in found if did.before.state and did.after.state]
+    doubts = {did.path: did.before.doubt or did.after.doubt for did in found}
+    if terminal.json:
+        patches = {path: unified(shown(path, project.root), old, new, compare(old, new)) for path, old, new in pairs}
+        files = [{"path": path, "diff": patches.get(path), "doubt": doubt or None} for path, doubt in doubts.items()]
+        return terminal.result({"files": files}, ())
+    show_diffs(terminal, project.root, pairs, raw=options.raw)
+    terminal.warn(*(f"Not certain: {shown(path, project.root)}: {doubt}" for path, doubt in doubts.items() if doubt))
+    if commands := turn_facts(turn, ()).commands:
+        terminal.warn(f"It also ran {count(commands, 'shell command')} that may have changed files.")
+    return DONE
+
+
+def changes(terminal: Terminal, options: Namespace) -> int:
+    project = open_project(terminal, options)
+    plan = Checkpoint(project, project.session.turn("1")).plan()
+    document = [item_fields(item) | {"change": item.what_happened} for item in plan.items]
+    rows = [
+        (item.what_happened, shown(item.path, plan.root) + (f"  ({item.reason})" if item.reason else ""))
+        for item in plan.items
+    ]
+    terminal.result(document, table(rows))
+    terminal.warn(*caution_lines(plan))
+    return DONE
+
+
+def _file(project: Project, typed: str) -> str:
+    return resolve(typed, project.root, map(project.here, [*project.events.calls, *project.events.backups]))
+
+
+def versions(terminal: Terminal, options: Namespace) -> int:
+    from ckpt_tui.store.restore.revert import file_versions
+
+    project = open_project(terminal, options)
+    path = _file(project, options.file)
+    if not (found := file_versions(project, path)):
+        raise Problem(f"This session holds no version of {path}.")
+    document, rows = [], []
+    for version in found:
+        turn, finding, state = version.turn, version.finding, version.finding.state
+        document.append(
+            {
+                "checkpoint": turn.id,
+                "number": turn.number,
+                "exists": state and state.exists,
+                "size": state and state.size,
+                "evidence": finding.evidence or None,
+                "rebuilt": finding.rebuilt,
+                "doubt": finding.doubt or None,
+            }
+        )
+        extent = "unknown" if state is None else size(state.size) if state.exists else "no file"
+        rows.append(
+            (f"before {turn.number}", extent, f"{one_line(turn.text, 50)}  ({finding.doubt or finding.evidence})")
+        )
+    return terminal.result(document, table(rows))
+
+
+def save(terminal: Terminal, options: Namespace) -> int:
+    from ckpt_tui.store.conversation.export import save_new
+
+    project = open_project(terminal, options)
+    path, checkpoint = _file(project, options.file), Checkpoint(project, project.session.turn(options.checkpoint))
+    finding = checkpoint.find(path, current(path))
+    read = checkpoint.finder.history(project.recorded(path)).last_reading(checkpoint.turn.time)
+    if finding.state and finding.state.exists:
+        data, doubt = finding.state.read(), finding.doubt
+    elif finding.doubt and read is not None:
+        data, doubt = encode(read), "this is only the text that the session read"
+    else:
+        raise Problem(f"Nothing of {path} can be saved: {finding.doubt or 'it did not exist before that prompt'}.")
+    saved = save_new(options.to, [data])
+    terminal.result(
+        {"saved": saved, "partial": bool(doubt), "reason": doubt or None},
+        [f"Saved {saved}. It is PARTIAL: {doubt}." if doubt else f"Saved {saved}."],
+    )
+    return PARTIAL if doubt else DONE

@@ -1,0 +1,163 @@
+"""`hooks`, `point`, `pin`, `unpin`, `usage`, `purge` and `collect`."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+
+from ckpt_tui.app.cli.plans import carry_out, narrowed, show_plan
+from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal, table
+from ckpt_tui.store.client import layout
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.git.worktrees import project_of
+from ckpt_tui.store.index.catalog import Catalog, SessionRow
+from ckpt_tui.store.index.lookup import find_transcript
+from ckpt_tui.store.keep import collect as collection
+from ckpt_tui.store.keep import pins
+from ckpt_tui.store.keep import usage as disk
+from ckpt_tui.store.settings import load_settings
+from ckpt_tui.store.snapshots import points
+from ckpt_tui.store.snapshots.install import hook_status, plan_hooks
+from ckpt_tui.store.snapshots.trees import Manifest, Tree
+from ckpt_tui.store.wording import ago, count, size, timestamp
+
+_SESSIONS_SHOWN = 5
+
+
+def hooks(terminal: Terminal, options: Namespace) -> int:
+    places, backup = terminal.places, None
+    if options.action != "status":
+        change = plan_hooks(places, terminal.folder, on=options.action == "install", everywhere=options.everywhere)
+        if options.dry_run:
+            return terminal.result({"dry_run": True, "change": change.preview}, change.preview)
+        if change.changes_anything:
+            terminal.confirm("Go ahead?", change.preview)
+            backup = change.apply()
+    status = hook_status(places, terminal.folder)
+    document = {
+        "enabled": bool(status.root),
+        "root": status.root or None,
+        "everywhere": status.switch.everywhere,
+        "folders": status.switch.folders,
+        "installed": status.installed,
+        "problem": status.trouble or None,
+        "snapshots": len(status.snapshots),
+        "last_run": timestamp(status.snapshots[-1].time) if status.snapshots else None,
+        "failures": status.failures,
+        "backup": backup and str(backup),
+    }
+    return terminal.result(document, [*status.lines(), *([f"The earlier settings are in {backup}."] if backup else [])])
+
+
+def _point_fields(point: Manifest) -> dict[str, object]:
+    fields = {"id": point.id, "name": point.name, "root": point.root, "timestamp": timestamp(point.time)}
+    return {**fields, "incomplete": point.shortfall or None}
+
+
+def point(terminal: Terminal, options: Namespace) -> int:
+    places, folder = terminal.places, terminal.folder
+    if options.action == "list":
+        found = points.points_of(places, folder)
+        terminal.warn(*([] if found else ["No restore points here yet. `ckpt-tui point save NAME` makes one."]))
+        return terminal.result(list(map(_point_fields, found)), table([(p.id, ago(p.time), p.name) for p in found]))
+    if options.action == "save":
+        terminal.confirm(f"Save a copy of {project_of(folder)}?")
+        saved = points.save_point(places, project_of(folder), options.name)
+        left_out = Tree(places.data, saved).left_out()
+        lines = [f'Saved the restore point "{saved.name}" of {saved.root}.']
+        lines += [f"  left out {path}: {reason}" for path, reason in left_out[:20]]
+        lines += [f"  … and {len(left_out) - 20} more; --json lists them"] * (len(left_out) > 20)
+        lines += [f"It is incomplete: {saved.shortfall}."] * bool(saved.shortfall)
+        terminal.result(_point_fields(saved) | {"left_out": [{"path": p, "reason": r} for p, r in left_out]}, lines)
+        return PARTIAL if saved.shortfall else DONE
+    chosen = points.find_point(places, folder, options.name)
+    if options.action == "delete":
+        if not options.dry_run:
+            terminal.confirm(f'Delete the restore point "{chosen.name}"?')
+            points.delete_point(chosen)
+        return terminal.result(_point_fields(chosen), [f'{"Would delete" if options.dry_run else "Deleted"} "{chosen.name}".'])  # fmt: skip
+    plan = narrowed(points.plan_point(places, chosen), options.path)
+    return (
+        show_plan(terminal, plan, raw=options.raw) if options.action == "diff" else carry_out(terminal, options, plan)
+    )
+
+
+def pin(terminal: Terminal, options: Namespace) -> int:
+    transcript = find_transcript(terminal.places, options.session, terminal.folder)
+    terminal.confirm(f"Keep a copy of this session in {terminal.places.pins}?")
+    pins.pin(terminal.places, transcript)
+    return terminal.result({"session_id": layout.session_id(transcript), "pinned": True}, ["Pinned."])
+
+
+def unpin(terminal: Terminal, options: Namespace) -> int:
+    transcript = find_transcript(terminal.places, options.session, terminal.folder)
+    only_copy = transcript.startswith(str(terminal.places.pins))
+    terminal.confirm("This is the session's only copy. Remove it for good?" if only_copy else "Drop the pinned copy?")
+    pins.unpin(terminal.places, layout.session_id(transcript))
+    return terminal.result({"session_id": layout.session_id(transcript), "pinned": False}, ["Unpinned."])
+
+
+def _all_sessions(terminal: Terminal) -> list[SessionRow]:
+    catalog = Catalog(terminal.places)
+    catalog.refresh()
+    return catalog.sessions()
+
+
+def usage(terminal: Terminal, options: Namespace) -> int:
+    projects = disk.disk_use(terminal.places, _all_sessions(terminal))
+    document = [
+        {
+            "root": project.root,
+            "bytes": project.total,
+            "snapshots_and_journal": project.saved,
+            "sessions": [
+                {"id": use.row.id, "title": use.row.title, "client": use.client, "pinned": use.pinned}
+                for use in project.sessions
+            ],
+        }
+        for project in projects
+    ]
+
+    def lines() -> Iterator[str]:
+        for project in projects:
+            yield f"{size(project.total):>9}  {project.root}"
+            yield from [f"{size(project.saved):>11}  snapshots and journal"] * bool(project.saved)
+            for use in project.sessions[:_SESSIONS_SHOWN]:
+                yield f"{size(use.client + use.pinned):>11}  {use.row.id[:8]}  {use.row.title}{' (pinned)' * bool(use.pinned)}"  # fmt: skip
+            if rest := project.sessions[_SESSIONS_SHOWN:]:
+                yield f"{size(sum(use.client + use.pinned for use in rest)):>11}  {count(len(rest), 'smaller session')}"
+        yield f"{size(sum(project.total for project in projects)):>9}  in all"
+
+    return terminal.result(document, lines)
+
+
+def purge(terminal: Terminal, options: Namespace) -> int:
+    places, project = terminal.places, options.project and os.path.realpath(os.path.expanduser(options.project))
+    transcript = "" if project else find_transcript(places, options.session, terminal.folder)
+    rows = [row for row in _all_sessions(terminal) if row.transcript == transcript or row.root == project]
+    plan = disk.plan_purge(places, rows, project or "")
+    if not (plan.paths or plan.saved):
+        raise Problem(f"Nothing is stored for {project or options.session}.", "`ckpt-tui usage` shows what is.")
+    document = {
+        "sessions": [row.id for row in rows],
+        "paths": plan.paths,
+        "bytes": plan.size,
+        "dry_run": options.dry_run,
+    }
+    if options.dry_run:
+        return terminal.result(document, [*plan.preview, "Dry run: nothing was removed."])
+    terminal.confirm("Remove all this for good? It can't be undone.", plan.preview)
+    disk.purge(places, plan)
+    return terminal.result(document, [f"Removed {count(len(rows), 'session')}."])
+
+
+def collect(terminal: Terminal, options: Namespace) -> int:
+    settings = load_settings(terminal.places.settings)
+    limits = f"older than {settings.retention_days:g} days, or over the {settings.retention_quota_mb:g} MB quota"
+    terminal.confirm(f"Drop snapshots and journal entries {limits}?")
+    done = collection.collect(terminal.places, settings)
+    line = (
+        f"Dropped {count(done.snapshots, 'snapshot')} and {count(done.entries, 'restore')}; freed {size(done.freed)}."
+    )
+    return terminal.result({"snapshots": done.snapshots, "entries": done.entries, "freed": done.freed}, [line])

@@ -1,0 +1,70 @@
+"""Opening the app, and the commands about the program itself."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+
+from ckpt_tui.app.cli.arguments import COMMANDS, app_parser, fill
+from ckpt_tui.app.cli.terminal import DONE, Terminal
+from ckpt_tui.store.errors import Problem
+
+
+def _require_terminal(word: str | None = None) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        from difflib import get_close_matches
+
+        close = get_close_matches(word or "", COMMANDS, n=1)
+        hint = f"Did you mean `ckpt-tui {close[0]}`?" if close else "`ckpt-tui --help` lists the commands for scripts."
+        raise Problem("The app needs a terminal.", hint)
+
+
+def open_app(terminal: Terminal, options: Namespace) -> int:
+    if options.version:
+        from importlib.metadata import version
+
+        return terminal.result(None, [f"ckpt-tui {version('ckpt-tui')}"])
+    _require_terminal(options.session)
+    from ckpt_tui.app.main import CkptApp, Start
+
+    start = Start(options.session or "", options.latest, os.path.expanduser(options.root or ""))
+    app = CkptApp(terminal.places, terminal.folder, start)
+    app.run()
+    return app.return_code or DONE
+
+
+def demo(terminal: Terminal, options: Namespace) -> int:
+    import shlex
+    import tempfile
+    from pathlib import Path
+
+    from ckpt_tui.app.demo.story import build_demo
+
+    if options.keep or terminal.json:
+        home = Path(options.keep).resolve() if options.keep else Path(tempfile.mkdtemp()).resolve() / "demo"
+        home.mkdir(parents=True)
+        places, project = build_demo(home)
+        variables = {"HOME": str(home), "CLAUDE_CONFIG_DIR": str(places.client)}
+        command = shlex.join(["env", *(f"{name}={value}" for name, value in variables.items()), "ckpt-tui"])
+        document = {"project": str(project), "environment": variables}
+        return terminal.result(document, [f"cd {shlex.quote(str(project))} && {command}"])
+    _require_terminal()
+    from ckpt_tui.app.main import CkptApp, Start
+
+    with tempfile.TemporaryDirectory(prefix="ckpt-demo-", ignore_cleanup_errors=True) as folder:
+        places, project = build_demo(Path(folder).resolve())
+        app = CkptApp(places, str(project), Start(demo=True))
+        app.run()
+    return app.return_code or DONE
+
+
+def completion(terminal: Terminal, options: Namespace) -> int:
+    import shtab
+
+    parser = app_parser()
+    commands = parser.add_subparsers(prog="ckpt-tui")
+    for name, command in COMMANDS.items():
+        fill(commands.add_parser(name, help=command.about), command)
+    script = shtab.complete(parser, options.shell)
+    return terminal.result({"script": script}, [script])

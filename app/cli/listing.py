@@ -1,0 +1,88 @@
+"""`sessions`."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+
+from ckpt_tui.app.cli.terminal import Terminal, table
+from ckpt_tui.store.client.running import running_clients
+from ckpt_tui.store.index.catalog import Catalog, SessionRow
+from ckpt_tui.store.index.search import Hit
+from ckpt_tui.store.wording import age, count, timestamp
+
+
+def sessions(terminal: Terminal, options: Namespace) -> int:
+    catalog = Catalog(terminal.places)
+    catalog.refresh()
+    rows, hits = _find(terminal, catalog, options)
+    running = {client.session_id: client for client in running_clients(terminal.places.client)}
+    for path, cause in catalog.failures():
+        terminal.warn(f"{path} can't be read: {cause}.")
+    if not rows:
+        terminal.warn(_nothing_found(terminal, options))
+    document = [
+        {
+            "id": row.id,
+            "title": row.title,
+            "cwd": row.cwd,
+            "branch": row.branch or None,
+            "last_activity": timestamp(row.last_activity),
+            "message_count": row.message_count,
+            "parent_id": row.parent_id,
+            "running": row.id in running,
+            "background": row.background or (row.id in running and running[row.id].background),
+            "headless": row.headless,
+            "unreadable_lines": row.unreadable,
+        }
+        | ({"match": {"in": hit.kind, "line": hit.line, "checkpoint": hit.prompt or None}} if hit else {})
+        for row in rows
+        for hit in [hits.get(row.file)]
+    ]
+    return terminal.result(document, lambda: _lines(rows, hits, set(running), with_folders=options.all))
+
+
+def _find(terminal: Terminal, catalog: Catalog, options: Namespace) -> tuple[list[SessionRow], dict[int, Hit]]:
+    rows: list[SessionRow] | None = None
+    hits: dict[int, Hit] = {}
+    if not options.all or options.branch:
+        from ckpt_tui.store.index import scope
+
+        reach = scope.EVERYTHING if options.all else scope.WORKTREES if options.worktrees else scope.WORKTREE
+        rows = scope.Scope(terminal.folder, reach, options.branch).select(catalog.sessions())
+    if options.touched:
+        path = os.path.normpath(options.touched)
+        found = catalog.touching(os.path.abspath(path) if path.startswith("..") else path)
+        within = None if rows is None else {row.file for row in rows}
+        rows = [row for row, _ in found if within is None or row.file in within]
+        hits = {row.file: hit for row, hit in found}
+    if options.search and options.search.strip():
+        found = catalog.search(options.search, rows)
+        rows, hits = [row for row, _ in found], {row.file: hit for row, hit in found}
+    return catalog.sessions() if rows is None else rows, hits
+
+
+def _nothing_found(terminal: Terminal, options: Namespace) -> str:
+    store = terminal.places.client
+    if not (store / "projects").is_dir():
+        return f"There is no Claude Code store at {store}. Set CLAUDE_CONFIG_DIR if it is elsewhere."
+    what = "matching sessions" if options.search or options.touched else "sessions"
+    return f"No {what} in {store}." if options.all else f"No {what} for {terminal.folder} in {store}; try --all."
+
+
+def _lines(rows: list[SessionRow], hits: dict[int, Hit], running: set[str], *, with_folders: bool) -> Iterator[str]:
+    from ckpt_tui.store.index.grouping import grouped
+
+    members = [member for group in grouped(rows) for member in group]
+    cells = []
+    for row, last in members:
+        marks = ["running"] * (row.id in running) + ["background"] * row.background + ["headless"] * row.headless
+        marks += [count(row.unreadable, "unreadable line")] * bool(row.unreadable) + [row.cwd] * with_folders
+        twig = f"{'  ' * (len(last) - 1)}{'└' if last[-1] else '├'} " if last else ""
+        title = twig + row.title + (f"  ({', '.join(marks)})" if marks else "")
+        cells.append((row.id[:8], age(row.last_activity), count(row.message_count, "msg"), row.branch or "-", title))
+    for line, (row, _) in zip(table(cells), members, strict=True):
+        yield line
+        if (hit := hits.get(row.file)) and hit.kind != "title":
+            yield f"          {hit.kind}: {hit.line}"

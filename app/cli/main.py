@@ -1,0 +1,53 @@
+"""The entry point. Exit status: 0 done, 1 failed, 2 usage, 3 done with skipped files."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from importlib import import_module
+
+from ckpt_tui.app.cli.arguments import COMMANDS, parse
+from ckpt_tui.app.cli.terminal import FAILED, Terminal
+from ckpt_tui.store.errors import Problem, explain
+from ckpt_tui.store.files import names_in
+from ckpt_tui.store.places import Places
+
+
+def main(argv: list[str]) -> int:
+    name, options = parse(argv)
+    terminal = Terminal(options, Places.from_environment())
+    try:
+        if name and names_in(terminal.places.unfinished):
+            _mention_interrupted_restore(terminal)
+        module, function = (COMMANDS[name].handler if name else "launch.open_app").split(".")
+        status: int = getattr(import_module(f"ckpt_tui.app.cli.{module}"), function)(terminal, options)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (Problem, OSError) as error:
+        terminal.fail(explain(error))
+    except KeyboardInterrupt:
+        terminal.fail("Interrupted.")
+    return FAILED
+
+
+def _mention_interrupted_restore(terminal: Terminal) -> None:
+    from ckpt_tui.store.restore.recovery import interrupted_restore
+
+    try:
+        if entry := interrupted_restore(terminal.places):
+            terminal.warn(f"A restore was interrupted ({entry.title}). `ckpt-tui undo {entry.id}` rolls it back.")
+    except OSError as error:
+        terminal.warn(f"A restore was interrupted, and the journal can't be updated yet. {explain(error)}")
+
+
+def run() -> None:
+    # Reading a transcript makes millions of short-lived objects and hardly any cycles.
+    gc.set_threshold(50_000, 20, 100)
+    status = main(sys.argv[1:])
+    gc.freeze()  # spares the interpreter a last collection on its way out
+    sys.exit(status)

@@ -1,0 +1,197 @@
+"""What the commands share: opening a session, and showing, confirming and reporting a plan."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
+
+from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal
+from ckpt_tui.store.client.loader import load_session
+from ckpt_tui.store.client.session import Session
+from ckpt_tui.store.index.lookup import find_transcript
+from ckpt_tui.store.keep.schedule import collect_when_due
+from ckpt_tui.store.paths import inside, shown
+from ckpt_tui.store.restore.apply import apply, rehearse
+from ckpt_tui.store.restore.mentions import ROLL_FORWARD
+from ckpt_tui.store.restore.plan import Item, Plan, Report
+from ckpt_tui.store.restore.rewind import Project
+from ckpt_tui.store.state import State
+from ckpt_tui.store.wording import count, one_line, visible
+
+_MOST_COMMANDS_LISTED = 10
+_TERMINAL_CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f]")
+_COLOURS = {"+": "32", "-": "31", "@": "36", "#": "33"}
+
+
+def open_session(terminal: Terminal, options: Namespace) -> Session:
+    return load_session(find_transcript(terminal.places, options.session, terminal.folder))
+
+
+def open_project(terminal: Terminal, options: Namespace) -> Project:
+    root = os.path.expanduser(getattr(options, "root", None) or "")
+    return Project(terminal.places, open_session(terminal, options), root)
+
+
+def resolve(typed: str, root: str, known: Iterable[str]) -> str:
+    """A relative path is taken from the current folder, or else from the project's."""
+    typed = os.path.expanduser(typed)
+    candidates = [os.path.abspath(typed), os.path.normpath(os.path.join(root, typed))]
+    paths = list(known)
+    fallback = candidates[0] if inside(os.getcwd(), root) else candidates[1]
+    return next((one for one in candidates if any(inside(path, one) for path in paths)), fallback)
+
+
+def narrowed(plan: Plan, typed: list[str]) -> Plan:
+    return plan.only(resolve(one, plan.root, (item.path for item in plan.items)) for one in typed) if typed else plan
+
+
+def item_fields(item: Item) -> dict[str, object]:
+    return {
+        "path": item.path,
+        "action": item.action,
+        "evidence": item.evidence or None,
+        "rebuilt": item.rebuilt,
+        "skipped": item.reason or None,
+        "needs": [] if item.blocked else ["--force"] * bool(item.conflict) + ["--uncertain"] * bool(item.doubt),
+        "note": item.note or None,
+        "partial": item.partial is not None,
+    }
+
+
+def report_fields(report: Report) -> dict[str, object]:
+    plan = report.plan
+    return {
+        "restored": report.restored,
+        "deleted": report.deleted,
+        "skipped": [asdict(skip) for skip in report.skipped],
+        "session_id": report.session_id or None,
+        "id": report.entry_id or None,
+        "files": [item_fields(item) | {"outside": not inside(item.path, plan.root)} for item in plan.items],
+        "warnings": [*plan.warnings, *report.warnings],
+        "unreached": [asdict(mention) for mention in plan.unreached],
+        "outside_effects": [asdict(mention) for mention in plan.outside],
+    }
+
+
+def file_lines(report: Report, verbs: tuple[str, str, str]) -> Iterator[str]:
+    plan, items = report.plan, {item.path: item for item in report.plan.items}
+    for verb, paths in zip(verbs, (report.restored, report.deleted), strict=False):
+        for item in map(items.__getitem__, paths):
+            facts = [
+                item.evidence,
+                "rebuilt" * item.rebuilt,
+                "outside the project" * (not inside(item.path, plan.root)),
+            ]
+            line = f"  {verb:<9}{shown(item.path, plan.root)}  ({', '.join(filter(None, facts))})"
+            yield f"{line}  {item.note}".rstrip()
+    for skip in report.skipped:
+        held = items.get(skip.path)
+        ways = []
+        if held and held.reason == skip.reason:
+            ways += ["--force includes it"] * bool(held.conflict and not held.blocked)
+            ways += ["--uncertain includes it"] * bool(held.doubt and not held.blocked)
+            ways += ["`ckpt-tui save` gives its partial text"] * bool(held.partial is not None and plan.checkpoint_id)
+        yield f"  {verbs[2]:<9}{shown(skip.path, plan.root)}: {skip.reason}" + (f" ({'; '.join(ways)})" if ways else "")
+
+
+def caution_lines(plan: Plan) -> Iterator[str]:
+    yield from (f"Warning: {warning}" for warning in plan.warnings)
+    if plan.unreached:
+        yield f"Not reached: {count(len(plan.unreached), 'shell command')} since then may have changed other files."
+        for mention in plan.unreached[:_MOST_COMMANDS_LISTED]:
+            yield f"  prompt {mention.prompt}: {one_line(mention.command, 100)}"
+        if len(plan.unreached) > _MOST_COMMANDS_LISTED:
+            yield "  … --json lists them all"
+    if plan.outside:
+        yield f"Effects beyond the working tree. {ROLL_FORWARD}"
+        yield from (f"  prompt {m.prompt}: {m.label}: {one_line(m.command, 100)}" for m in plan.outside)
+
+
+def preview_lines(report: Report) -> list[str]:
+    plan = report.plan
+    nothing = plan.why_nothing_to_write() if not (plan.items or plan.session) and plan.checkpoint_id else ""
+    session = [f"  session  {plan.session.id}"] if plan.session else []
+    files = [f"  No code to restore: {nothing}."] if nothing else file_lines(report, ("restore", "delete", "skip"))
+    return [f"{plan.title}, in {plan.root}", *files, *session, *caution_lines(plan)]
+
+
+def carry_out(
+    terminal: Terminal,
+    options: Namespace,
+    plan: Plan,
+    *,
+    writer: Callable[[Plan, set[str]], Report] | None = None,
+    afterwards: Callable[[Report], Iterable[str]] = lambda report: (),
+    extra: dict[str, object] | None = None,
+) -> int:
+    """`writer` replaces the plain one where a new session goes with the plan."""
+    places = terminal.places
+    chosen = plan.chosen(force=getattr(options, "force", False), uncertain=getattr(options, "uncertain", False))
+    report = rehearse(plan, chosen)
+    preview = preview_lines(report) + ["A new session is written; the original stays as it is."] * bool(writer)
+    if options.dry_run:
+        terminal.result(report_fields(report) | {"dry_run": True}, [*preview, "Dry run: nothing was written."])
+        return PARTIAL if report.skipped else DONE
+    if chosen or plan.session or writer:
+        terminal.confirm("Go ahead?", preview)
+    report = writer(plan, chosen) if writer else apply(places, plan, chosen)
+
+    def lines() -> Iterator[str]:
+        yield report.headline
+        yield from file_lines(report, ("restored", "deleted", "skipped"))
+        yield from (f"Warning: {warning}" for warning in report.warnings)
+        yield from caution_lines(plan)
+        yield from afterwards(report)
+        if report.entry_id:
+            yield f"`ckpt-tui undo {report.entry_id}` takes this back."
+
+    terminal.result(report_fields(report) | (extra or {}), lines)
+    with suppress(OSError):
+        collect_when_due(str(places.client), str(places.data), str(places.settings))
+    return PARTIAL if report.skipped else DONE
+
+
+def show_diffs(terminal: Terminal, root: str, pairs: Iterable[tuple[str, State, State]], *, raw: bool = False) -> None:
+    """In a pipe it is a patch, exact but for characters that could drive a terminal."""
+    from ckpt_tui.store.diff import compare, unified
+
+    on_screen = sys.stdout.isatty() and not raw
+    for path, old, new in pairs:
+        patch = unified(shown(path, root), old, new, compare(old, new, exact=not on_screen))
+        if on_screen:
+            for line in visible(patch).split("\n")[:-1]:
+                colour = None if os.environ.get("NO_COLOR") else _COLOURS.get(line[:1])
+                print(f"\x1b[{colour}m{line}\x1b[0m" if colour else line)
+            continue
+        if not raw and _TERMINAL_CONTROLS.search(patch):
+            terminal.warn(f"{path} has control characters, which are shown as symbols; --raw keeps them.")
+            patch = _TERMINAL_CONTROLS.sub(lambda control: visible(control[0]), patch)
+        sys.stdout.flush()
+        sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))
+
+
+def show_plan(terminal: Terminal, plan: Plan, *, raw: bool) -> int:
+    report = rehearse(plan, plan.chosen())
+    if terminal.json:
+        from ckpt_tui.store.diff import compare, unified
+
+        files = []
+        for item in plan.items:
+            files.append(item_fields(item) | {"outside": not inside(item.path, plan.root)})
+            if item.target and not item.blocked:
+                diff = compare(item.now, item.target)
+                patch = unified(shown(item.path, plan.root), item.now, item.target, diff)
+                files[-1] |= {"added": diff.added, "removed": diff.removed, "diff": patch}
+        return terminal.result(report_fields(report) | {"files": files}, ())
+    ready = [(item.path, item.now, item.target) for item in plan.items if item.target and not item.reason]
+    show_diffs(terminal, plan.root, ready, raw=raw)
+    sys.stdout.flush()
+    terminal.warn(*file_lines(Report(plan, skipped=report.skipped), ("", "", "skip")), *caution_lines(plan))
+    if not plan.items:
+        terminal.warn(f"No code to restore: {plan.why_nothing_to_write()}.")
+    return DONE

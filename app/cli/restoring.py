@@ -1,0 +1,137 @@
+"""`restore`, `revert`, `undo`, `history` and `audit`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+from ckpt_tui.app.cli.plans import carry_out, narrowed, open_project, resolve, show_diffs
+from ckpt_tui.app.cli.terminal import DONE, Terminal, table
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.paths import inside, shown
+from ckpt_tui.store.restore.journal import Journal
+from ckpt_tui.store.restore.plan import Plan, Report
+from ckpt_tui.store.restore.rewind import Checkpoint
+from ckpt_tui.store.wording import ago, count, timestamp
+
+if TYPE_CHECKING:
+    from ckpt_tui.store.audit import Audit
+
+
+def restore(terminal: Terminal, options: Namespace) -> int:
+    project = open_project(terminal, options)
+    session, turn = project.session, project.session.turn(options.checkpoint)
+
+    def afterwards(report: Report) -> Iterator[str]:
+        if report.session_id:
+            from ckpt_tui.store.conversation.claude import resume_command
+
+            yield f"New session {report.session_id}. To carry on: {resume_command(report.session_id, project.cwd)}"
+            yield f"The prompt, ready to edit and resend:\n{session.full_text(turn)}"
+        if not options.conversation and sys.stdout.isatty():
+            from ckpt_tui.store.audit import audit
+
+            yield from _audit_lines(audit(terminal.places, project.cwd, Checkpoint(project, turn)))
+
+    if not options.conversation:
+        plan = narrowed(Checkpoint(project, turn).plan(), options.path)
+        if terminal.will_ask or sys.stdout.isatty():
+            from ckpt_tui.store.git.baseline import git_warnings
+
+            plan = replace(plan, warnings=plan.warnings + git_warnings(project.cwd, session, turn))
+        if not options.both:
+            return carry_out(terminal, options, plan, afterwards=afterwards)
+
+    from ckpt_tui.store.conversation.fork import apply_with_fork, conversation_plan, rewound
+
+    fork = rewound(session, turn)
+    if options.conversation:
+        plan = conversation_plan(fork, project.root)
+
+    def writer(plan: Plan, chosen: set[str]) -> Report:
+        return apply_with_fork(terminal.places, plan, chosen, fork)
+
+    extra: dict[str, object] = {"prompt": session.full_text(turn)}
+    return carry_out(terminal, options, plan, writer=writer, afterwards=afterwards, extra=extra)
+
+
+def revert(terminal: Terminal, options: Namespace) -> int:
+    from ckpt_tui.store.restore.revert import plan_revert
+
+    project = open_project(terminal, options)
+    plan = plan_revert(project, project.session.turn(options.checkpoint))
+    return carry_out(terminal, options, narrowed(plan, options.path))
+
+
+def undo(terminal: Terminal, options: Namespace) -> int:
+    from ckpt_tui.store.restore.undo import plan_undo
+
+    plan = narrowed(plan_undo(terminal.places, options.id), options.path)
+    return carry_out(terminal, options, replace(plan, session=None) if options.path else plan)
+
+
+def history(terminal: Terminal, options: Namespace) -> int:
+    journal = Journal(terminal.places)
+    entries = journal.entries[::-1]
+    terminal.warn(*map(str, journal.unreadable), *([] if entries else ["No restores yet."]))
+    document = [
+        {
+            "id": entry.id,
+            "timestamp": timestamp(entry.time),
+            "kind": entry.purpose,
+            "title": entry.title,
+            "root": entry.root,
+            "session": entry.session_id or None,
+            "checkpoint": entry.checkpoint_id or None,
+            "session_id": entry.new_session_id or None,
+            "undoes": entry.undoes or None,
+            "interrupted": entry.interrupted,
+            "restored": [change.path for change in entry.code if change.after.exists],
+            "deleted": [change.path for change in entry.code if not change.after.exists],
+            "skipped": [asdict(skip) for skip in entry.skipped],
+        }
+        for entry in entries
+    ]
+    rows = [
+        (e.id, ago(e.time), count(len(e.code), "file"), f"{e.title}{' (interrupted)' * e.interrupted}  {e.root}")
+        for e in entries
+    ]
+    return terminal.result(document, table(rows))
+
+
+def _audit_lines(found: Audit) -> list[str]:
+    rows = [(f"  {left.status}", f"{shown(left.path, found.root)}  ({left.cause})") for left in found.leftovers]
+    return [found.headline, *table(rows)]
+
+
+def audit(terminal: Terminal, options: Namespace) -> int:
+    from ckpt_tui.store.audit import audit
+
+    checkpoint, folder = None, options.root or terminal.folder
+    if options.session:
+        project = open_project(terminal, options)
+        checkpoint, folder = Checkpoint(project, project.session.turn(options.checkpoint)), project.cwd
+    found = audit(terminal.places, folder, checkpoint, against_head=options.head)
+    if options.put_back:
+        paths = [resolve(typed, found.root, (left.path for left in found.leftovers)) for typed in options.put_back]
+        for path in paths:
+            if not any(inside(left.path, path) for left in found.leftovers):
+                raise Problem(found.problem or f"{path} does not differ from the commit.")
+        chosen = [left for left in found.leftovers if any(inside(left.path, path) for path in paths)]
+        session_id = checkpoint.project.session.id if checkpoint else ""
+        return carry_out(terminal, options, found.put_back(terminal.places, chosen, session_id))
+    document = {
+        "baseline": (found.baseline and found.baseline.commit) or None,
+        "baseline_is": found.baseline and found.baseline.meaning,
+        "root": found.root,
+        "problem": found.problem or None,
+        "differs": [{"path": left.path, "status": left.status, "cause": left.cause} for left in found.leftovers],
+    }
+    terminal.result(document, _audit_lines(found))
+    if options.diff and not terminal.json:
+        items = map(found.item, found.leftovers)
+        show_diffs(terminal, found.root, ((item.path, item.target, item.now) for item in items if item.target))
+    return DONE

@@ -1,0 +1,71 @@
+"""Talking to whoever ran the command: results on standard output, everything else on standard error."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Sequence
+
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.wording import visible
+
+DONE, FAILED, PARTIAL = 0, 1, 3
+
+
+class Terminal:
+    def __init__(self, options: Namespace, places: Places) -> None:
+        self.places = places
+        self.json: bool = getattr(options, "json", False)
+        self._yes: bool = getattr(options, "yes", False)
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")
+
+    @property
+    def folder(self) -> str:
+        try:
+            return os.getcwd()
+        except FileNotFoundError as error:
+            raise Problem("The current folder no longer exists.", "Change to another one.") from error
+
+    @property
+    def will_ask(self) -> bool:
+        return not self._yes
+
+    def result(self, document: object, lines: Callable[[], Iterable[str]] | Iterable[str]) -> int:
+        if self.json:
+            print(json.dumps(document))
+        else:
+            for line in lines() if callable(lines) else lines:
+                print(visible(line))
+        return DONE
+
+    def warn(self, *lines: str) -> None:
+        for line in lines:
+            print(visible(line), file=sys.stderr)
+
+    def fail(self, message: str) -> None:
+        self.warn(f"ckpt-tui: {message}")
+        if self.json:
+            print(json.dumps({"error": message}))
+
+    def confirm(self, question: str, preview: Iterable[str] = ()) -> None:
+        """Only a typed "y" agrees, so holding Enter writes nothing."""
+        if self._yes:
+            return
+        if not sys.stdin.isatty():
+            raise Problem("This would write, and there is no terminal to ask on.", "Add --yes to go ahead.")
+        self.warn(*preview)
+        print(f"{visible(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise Problem("Never mind; nothing was changed.")
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Every column but the last is padded, so free text goes last."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join([*map(str.ljust, row[:-1], widths), row[-1]]).rstrip() for row in rows]

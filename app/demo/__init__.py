@@ -1,0 +1,1 @@
+"""A throwaway project and store to try the app on."""

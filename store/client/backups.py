@@ -1,0 +1,75 @@
+"""Gathering a transcript's snapshot records, and working out which file each entry means."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+from ckpt_tui.store.client.records import BackupEntry, SnapshotRecord
+from ckpt_tui.store.client.session import Backup, Session, Snapshot
+from ckpt_tui.store.paths import inside, normal
+
+
+@dataclass(slots=True)
+class _Gathered:
+    time: float
+    entries: list[BackupEntry] = field(default_factory=list)
+    late: frozenset[str] = frozenset()
+
+
+class BackupCollector:
+    """Tracked paths are relative to the session's folder, and that changes when it moves into a worktree."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._gathered: dict[str, _Gathered] = {}
+        # Every snapshot repeats most of the one before, so equal entries are held once.
+        self._entries: dict[BackupEntry, BackupEntry] = {}
+        self._moves: list[tuple[float, str]] = []
+        self.relocations: list[str] = []
+
+    def feed(self, record: SnapshotRecord) -> None:
+        gathered = self._gathered.setdefault(record.message_id, _Gathered(record.time))
+        known = {entry.tracked_path for entry in gathered.entries}
+        fresh = [self._entries.setdefault(entry, entry) for entry in record.entries if entry.tracked_path not in known]
+        gathered.entries += fresh
+        if record.late:
+            gathered.late |= {entry.tracked_path for entry in fresh}
+
+    def note_cwd(self, time: float, cwd: str) -> None:
+        if cwd and (not self._moves or self._moves[-1][1] != cwd):
+            self._moves.append((time, cwd))
+
+    def snapshots(self, session: Session) -> list[Snapshot]:
+        turn_times = {turn.id: turn.time for turn in session.turns}
+        bases = list(dict.fromkeys([session.root, *self.relocations, *(cwd for _, cwd in self._moves)]))
+        resolved: dict[tuple[BackupEntry, str], Backup] = {}
+        snapshots = []
+        for message_id, gathered in self._gathered.items():
+            time = turn_times.get(message_id, gathered.time)
+            backups = []
+            for entry in gathered.entries:
+                key = entry, self._base_at(max(time, entry.time), session.root)
+                if key not in resolved:
+                    path = _locate(entry, [key[1], *bases])
+                    real_parent = entry.real_parent and normal(entry.real_parent)
+                    resolved[key] = Backup(path, entry.name, entry.time, real_parent, self._folder)
+                backups.append(resolved[key])
+            late = [b.path for b, e in zip(backups, gathered.entries, strict=True) if e.tracked_path in gathered.late]
+            snapshots.append(Snapshot(message_id, time, tuple(backups), frozenset(late) if late else gathered.late))
+        return snapshots
+
+    def _base_at(self, time: float, root: str) -> str:
+        if not self.relocations or not self._moves:
+            return root
+        cwd = self._moves[max(0, bisect_right(self._moves, time, key=lambda move: move[0]) - 1)][1]
+        return max((folder for folder in self.relocations if inside(cwd, folder)), key=len, default=root)
+
+
+def _locate(entry: BackupEntry, bases: list[str]) -> str:
+    """The likeliest base comes first; the recorded parent folder outranks it."""
+    real_parent = entry.real_parent and normal(entry.real_parent)
+    candidates = (normal(entry.tracked_path, base) for base in bases if real_parent)
+    matching = (path for path in candidates if os.path.dirname(path) == real_parent)
+    return next(matching, normal(entry.tracked_path, bases[0]))

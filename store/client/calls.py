@@ -1,0 +1,138 @@
+"""Pairing tool calls with their results, in a session's transcript and in its subagents'."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from ckpt_tui.store.client import layout
+from ckpt_tui.store.client.changes import Change, Edit, Write
+from ckpt_tui.store.client.lines import Transcript
+from ckpt_tui.store.client.records import Kind, Record
+from ckpt_tui.store.client.session import Act, Call, Source
+from ckpt_tui.store.client.tools import EDITING_TOOLS, ToolResult, ToolUse, as_dict, as_text
+from ckpt_tui.store.paths import normal
+
+
+class CallCollector:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._waiting: dict[str, tuple[ToolUse, Call]] = {}
+        self._done: list[Call] = []
+        self.agent_ids: list[str] = []
+
+    def feed(self, record: Record, time: float) -> None:
+        if record.kind is Kind.REPLY:
+            for use in record.tool_uses:
+                self._start(use, record, time)
+        elif record.kind is Kind.RESULT:
+            if record.agent_id:
+                self.agent_ids.append(record.agent_id)
+            for result in record.tool_results:
+                self._finish(result, record, time)
+        elif record.kind is Kind.TYPED_SHELL:
+            self._done.append(Call(Act.SHELL, record.text, self._source, time, time, record.cwd))
+        elif record.kind is Kind.NOTE:
+            if path := record.touched_file:
+                self._done.append(Call(Act.TOUCHED, normal(path, record.cwd), self._source, time, time))
+            elif record.ends_typed_shell and self._done and self._done[-1].act is Act.SHELL:
+                self._done[-1].ended = time
+
+    def calls(self) -> list[Call]:
+        """A call with no result may still have happened: the client was stopped, or the line is lost."""
+        return self._done + [call for _, call in self._waiting.values() if call.act is not Act.READ]
+
+    def _start(self, use: ToolUse, record: Record, time: float) -> None:
+        cwd = sys.intern(record.cwd)
+        if use.path and (use.name in EDITING_TOOLS or use.name == "Read"):
+            act, subject = Act.READ if use.name == "Read" else Act.EDIT, sys.intern(normal(use.path, cwd))
+        elif use.command:
+            act, subject = Act.SHELL, use.command
+        elif use.name.startswith("mcp__"):
+            act, subject = Act.REMOTE, sys.intern(use.name)
+        else:
+            return
+        self._waiting[use.id] = use, Call(act, subject, self._source, time, time, cwd, record.spot)
+
+    def _finish(self, result: ToolResult, record: Record, time: float) -> None:
+        if result.use_id not in self._waiting:
+            return
+        use, call = self._waiting.pop(result.use_id)
+        if result.never_ran or (result.failed and call.act in (Act.EDIT, Act.READ)):
+            return
+        call.ended, call.result_spot = time, record.spot
+        self._done.append(call)
+        if call.act is Act.EDIT:
+            call.added, call.removed = _line_counts(result.change(use))
+        for path, change in result.shell_changes(call.cwd).items():
+            spots = (call.use_spot, record.spot)
+            counts = _line_counts(change)
+            self._done.append(Call(Act.SHELL_CHANGE, path, self._source, call.started, time, call.cwd, *spots, *counts))
+
+
+def _line_counts(change: Change) -> tuple[int, int]:
+    if change.hunks:
+        signs = [line[:1] for hunk in change.hunks for line in hunk.lines]
+        return signs.count("+"), signs.count("-")
+    if isinstance(change, Edit):
+        pairs = [(edit.new.splitlines(), edit.old.splitlines()) for edit in change.replacements]
+    elif isinstance(change, Write):
+        pairs = [((change.content or "").splitlines(), (change.original or "").splitlines())]
+    else:
+        return 0, 0
+    return sum(_lines_only_in(new, old) for new, old in pairs), sum(_lines_only_in(old, new) for new, old in pairs)
+
+
+def _lines_only_in(lines: list[str], others: list[str]) -> int:
+    shared = set(others)
+    return sum(line not in shared for line in lines)
+
+
+class Agent(NamedTuple):
+    transcript: str
+    description: str
+    use_id: str
+    parent_id: str
+
+
+def _describe(transcript: str) -> Agent:
+    try:
+        meta = as_dict(json.loads(Path(transcript).with_suffix(".meta.json").read_bytes()))
+    except (OSError, ValueError):
+        meta = {}
+    description = as_text(meta.get("description") or meta.get("agentType")) or layout.agent_id(transcript)
+    return Agent(transcript, description, as_text(meta.get("toolUseId")), as_text(meta.get("parentAgentId")))
+
+
+def agents_of(transcript: str, named_ids: list[str]) -> list[Agent]:
+    """The session's own subagents, those that its results name elsewhere, and any that those started."""
+    agents = {layout.agent_id(path): _describe(path) for path in layout.own_agents(transcript)}
+    wanted = list(named_ids)
+    while wanted:
+        agent_id = wanted.pop()
+        if agent_id not in agents and (path := layout.find_agent(transcript, agent_id)):
+            agents[agent_id] = _describe(path)
+            if Path(path).parent.name == "subagents":
+                neighbours = [_describe(str(other)) for other in Path(path).parent.glob("agent-*.jsonl")]
+                wanted += [layout.agent_id(other.transcript) for other in neighbours if other.parent_id == agent_id]
+    return list(agents.values())
+
+
+def agent_calls(agent: Agent) -> tuple[list[Call], list[float]]:
+    """Its calls, and the times at which lines could not be read."""
+    collector, reader = CallCollector(Source(agent.transcript, agent.description)), Transcript(agent.transcript)
+    seen: set[str] = set()
+    time = 0.0
+    unreadable_at: list[float] = []
+    try:
+        for record in reader:
+            if record.uuid and record.uuid not in seen:
+                seen.add(record.uuid)
+                time = max(time, record.time)
+                unreadable_at += [time] * (reader.unreadable - len(unreadable_at))
+                collector.feed(record, time)
+    except OSError:
+        unreadable_at.append(time)
+    return collector.calls(), unreadable_at + [time] * (reader.unreadable - len(unreadable_at))

@@ -1,0 +1,80 @@
+"""Where things are in the client's store. Our pins use the same layout."""
+
+from __future__ import annotations
+
+import os
+
+from ckpt_tui.store.files import names_in
+from ckpt_tui.store.paths import lineage
+
+SUFFIX = ".jsonl"
+
+
+def project_name(folder: str) -> str:
+    """Lossy: two folders can share one name."""
+    return "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in folder)
+
+
+def start_folder(transcript: str, first_cwd: str) -> str:
+    """A fork may open in a subfolder that the shell had moved to; the project's name shows where it began."""
+    project = os.path.basename(os.path.dirname(transcript))
+    return next((folder for folder in lineage(first_cwd) if project_name(folder) == project), first_cwd)
+
+
+def is_session_file(name: str) -> bool:
+    return name.endswith(SUFFIX) and not name.startswith(("agent-", "."))
+
+
+def session_id(transcript: str) -> str:
+    return os.path.basename(transcript).removesuffix(SUFFIX)
+
+
+def store_of(transcript: str) -> str:
+    return lineage(transcript)[3]
+
+
+def sibling(transcript: str, other_id: str) -> str:
+    return os.path.join(os.path.dirname(transcript), os.path.basename(other_id) + SUFFIX)
+
+
+def side_folder(transcript: str) -> str:
+    """Holds the session's subagents and saved tool output."""
+    return transcript.removesuffix(SUFFIX)
+
+
+def backup_folder(transcript: str) -> str:
+    return os.path.join(store_of(transcript), "file-history", session_id(transcript))
+
+
+def debug_log(store: str | os.PathLike[str], session: str) -> str:
+    return os.path.join(store, "debug", f"{session}.txt")
+
+
+def agent_id(agent_transcript: str) -> str:
+    return session_id(agent_transcript).removeprefix("agent-")
+
+
+def own_agents(transcript: str) -> list[str]:
+    """The subagent transcripts kept in the session's own folder, at any depth."""
+    return [
+        os.path.join(folder, name)
+        for folder, _, names in os.walk(os.path.join(side_folder(transcript), "subagents"))
+        for name in sorted(names)
+        if name.startswith("agent-") and name.endswith(SUFFIX)
+    ]
+
+
+def find_agent(transcript: str, agent: str) -> str:
+    """Release 2.0 keeps subagents beside the sessions, and a fork's stay with its parent."""
+    project, name = os.path.dirname(transcript), os.path.basename(f"agent-{agent}{SUFFIX}")
+    folders = ["", *(os.path.join(entry, "subagents") for entry in names_in(project) if not entry.endswith(SUFFIX))]
+    return next(filter(os.path.isfile, (os.path.join(project, folder, name) for folder in folders)), "")
+
+
+def flat_agents(transcript: str) -> list[str]:
+    """The subagent files that release 2.0 keeps beside the session, tied to it only by the id inside them."""
+    from ckpt_tui.store.client.lines import record_at
+
+    project = os.path.dirname(transcript)
+    paths = [os.path.join(project, name) for name in names_in(project) if name.startswith("agent-")]
+    return [path for path in filter(os.path.isfile, paths) if record_at(path, 0).session_id == session_id(transcript)]

@@ -1,0 +1,46 @@
+"""Which clients are running now."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from ckpt_tui.store.files import names_in
+from ckpt_tui.store.paths import inside
+
+# A process that began this long after the client's record has only inherited its number.
+_PID_REUSE_SECONDS = 60
+
+
+class RunningClient:
+    def __init__(self, pid: int, session_id: str, cwd: str, background: bool) -> None:
+        self.pid, self.session_id, self.cwd, self.background = pid, session_id, cwd, background
+
+
+def running_clients(store: Path) -> list[RunningClient]:
+    """A client that crashed leaves its file behind, so each process is looked up."""
+    found = (_read(store / "sessions" / name) for name in names_in(store / "sessions") if name.endswith(".json"))
+    return [client for client in found if client]
+
+
+def _read(path: Path) -> RunningClient | None:
+    import psutil
+
+    try:
+        fields = json.loads(path.read_bytes())
+        process = psutil.Process(int(fields["pid"]))
+        recorded = float(fields.get("startedAt", "inf")) / 1000
+        if process.status() == psutil.STATUS_ZOMBIE or process.create_time() > recorded + _PID_REUSE_SECONDS:
+            return None
+        background = fields.get("kind") in ("bg", "background", "daemon", "daemon-worker")
+        return RunningClient(process.pid, str(fields["sessionId"]), str(fields.get("cwd", "")), background)
+    except (OSError, ValueError, KeyError, TypeError, OverflowError, psutil.Error):
+        return None
+
+
+def running_warnings(store: Path, folder: str) -> tuple[str, ...]:
+    return tuple(
+        f"Claude Code is running in this folder (process {client.pid}), and may write over restored files."
+        for client in running_clients(store)
+        if client.cwd and (inside(client.cwd, folder) or inside(folder, client.cwd))
+    )

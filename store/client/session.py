@@ -1,0 +1,165 @@
+"""A session, as far as a rewind needs it. File contents stay in the transcript until they are asked for."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from ckpt_tui.store.client.changes import Change, Reading
+from ckpt_tui.store.client.lines import record_at
+from ckpt_tui.store.client.tools import ToolResult, ToolUse
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.wording import count
+
+KEPT_PROMPT_LENGTH = 500
+
+
+class Act(Enum):
+    EDIT = auto()
+    READ = auto()
+    SHELL = auto()
+    SHELL_CHANGE = auto()  # one file of a command's recorded diff
+    TOUCHED = auto()  # the client noticed a change that its tools did not make
+    REMOTE = auto()  # a tool of an MCP server
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """The transcript that holds a call; `agent` describes a subagent."""
+
+    transcript: str
+    agent: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Call:
+    """`subject` is a path, a command or a tool's name. A call with no result has `result_spot` -1."""
+
+    act: Act
+    subject: str
+    source: Source
+    started: float
+    ended: float
+    cwd: str = ""
+    use_spot: int = -1
+    result_spot: int = -1
+    added: int = 0
+    removed: int = 0
+
+    @property
+    def changes_file(self) -> bool:
+        return self.act in (Act.EDIT, Act.SHELL_CHANGE)
+
+    def _exchange(self) -> tuple[ToolUse, ToolResult] | None:
+        if self.result_spot < 0:
+            return None
+        uses = {use.id: use for use in record_at(self.source.transcript, self.use_spot).tool_uses}
+        results = record_at(self.source.transcript, self.result_spot).tool_results
+        pairs = [(uses[result.use_id], result) for result in results if result.use_id in uses]
+        # Several calls in one record can't be told apart by their spots, and a guess could be the wrong edit.
+        if len(pairs) > 1:
+            pairs = [pair for pair in pairs if pair[0].path == self.subject]
+        return pairs[0] if len(pairs) == 1 else None
+
+    def change(self) -> Change | None:
+        if not (exchange := self._exchange()):
+            return None
+        use, result = exchange
+        return result.change(use) if self.act is Act.EDIT else result.shell_changes(self.cwd).get(self.subject)
+
+    def reading(self) -> Reading | None:
+        exchange = self._exchange()
+        return exchange[1].reading(exchange[0]) if exchange else None
+
+
+@dataclass(frozen=True, slots=True)
+class Backup:
+    """The client's copy of `path`. `name` is None if there was no such file."""
+
+    path: str
+    name: str | None
+    time: float
+    real_parent: str
+    folder: str
+
+    @property
+    def file(self) -> str:
+        """Where the copy should be; empty if the record's name would lead out of the backup folder."""
+        name = self.name or ""
+        safe = name.isprintable() and name.strip(".") and "/" not in name and "\\" not in name
+        return os.path.join(self.folder, name) if safe else ""
+
+
+@dataclass(slots=True)
+class Snapshot:
+    """The tracked files at one message. Those in `late` joined afterwards, at their first edit."""
+
+    message_id: str
+    time: float
+    backups: tuple[Backup, ...]
+    late: frozenset[str]
+
+
+@dataclass(slots=True, eq=False)
+class Turn:
+    """A prompt and everything up to the next one. Its checkpoint is the moment just before it."""
+
+    id: str
+    number: int
+    text: str
+    time: float
+    spot: int
+    parent: Turn | None = field(repr=False)
+    branch: str
+    release: str
+    answered: float = 0.0
+    ended: float = 0.0
+    abandoned: bool = False
+    compacted: bool = False
+    calls: list[Call] = field(default_factory=list)
+
+    def changed_files(self) -> dict[str, tuple[int, int]]:
+        """Lines added and removed, by path."""
+        files: dict[str, tuple[int, int]] = {}
+        for call in self.calls:
+            if call.changes_file:
+                added, removed = files.get(call.subject, (0, 0))
+                files[call.subject] = (added + call.added, removed + call.removed)
+        return files
+
+
+@dataclass(slots=True, eq=False)
+class Session:
+    """`root` is where it began; `cwd` differs only if it moved into a worktree."""
+
+    id: str
+    transcript: str
+    title: str = ""
+    root: str = ""
+    cwd: str = ""
+    release: str = ""
+    size: int = 0
+    cleared_at: float = 0.0
+    turns: list[Turn] = field(default_factory=list)
+    snapshots: list[Snapshot] = field(default_factory=list)
+    unreadable_at: list[float] = field(default_factory=list)
+
+    def turn(self, reference: str) -> Turn:
+        """By uuid, number or unique prefix."""
+        found = [turn for turn in self.turns if reference in (turn.id, str(turn.number))]
+        # A short number that is out of range is a slip, not the start of a uuid.
+        if not found and reference and not (reference.isdecimal() and len(reference) < 4):
+            found = [turn for turn in self.turns if turn.id.startswith(reference)]
+        if len(found) == 1:
+            return found[0]
+        hint = f"`ckpt-tui checkpoints {self.id[:8]}` lists its {count(len(self.turns), 'prompt')}."
+        raise Problem(f'"{reference}" matches {count(len(found), "checkpoint") if found else "no checkpoint"}.', hint)
+
+    def since(self, turn: Turn) -> list[Turn]:
+        """This turn and all that came later in time, on any branch: the disk has only one history."""
+        return self.turns[turn.number - 1 :]
+
+    def full_text(self, turn: Turn) -> str:
+        cut_short = len(turn.text) == KEPT_PROMPT_LENGTH
+        return (cut_short and record_at(self.transcript, turn.spot).text) or turn.text

@@ -1,0 +1,1 @@
+"""The conversation itself: reading it, and writing new sessions from it."""

@@ -1,0 +1,157 @@
+"""Writing a new session that the client accepts. It becomes part of a plan, so it is journaled and can be undone."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from ckpt_tui.store.client import layout
+from ckpt_tui.store.client.appending import MAX_TITLE, checked_title
+from ckpt_tui.store.client.lines import record_at, records_at
+from ckpt_tui.store.client.records import Kind, Record, notice_fields, relocation_record, summary_fields, title_record
+from ckpt_tui.store.client.session import Session, Turn
+from ckpt_tui.store.client.tools import Json
+from ckpt_tui.store.conversation.outline import Node, Outline
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.evidence.history import backup_state
+from ckpt_tui.store.files import private_folder
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.restore.apply import apply
+from ckpt_tui.store.restore.plan import Item, Plan, Purpose, Report, SessionFiles
+from ckpt_tui.store.state import ABSENT, look
+from ckpt_tui.store.wording import one_line
+
+
+@dataclass(frozen=True, slots=True)
+class Fork:
+    """The new chain: records of the old session, and a summary's text where one takes the place of some."""
+
+    session: Session
+    outline: Outline
+    chain: list[Node | str]
+    title: str
+
+
+def _titled(session: Session, suffix: str) -> str:
+    return f"{one_line(session.title, MAX_TITLE - 40)} ({suffix})"
+
+
+def rewound(session: Session, turn: Turn) -> Fork:
+    """The conversation up to just before the prompt."""
+    outline = Outline(session.transcript)
+    chain = outline.context(outline.node(turn.id))[:-1]
+    return Fork(session, outline, list(chain), _titled(session, f"before prompt {turn.number}"))
+
+
+def branched(session: Session, name: str = "") -> Fork:
+    outline = Outline(session.transcript)
+    title = checked_title(name) if name.strip() else _titled(session, "branch")
+    return Fork(session, outline, list(outline.context(outline.leaf)), title)
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """A conversation cut at a prompt, with one side to be summarized."""
+
+    session: Session
+    outline: Outline
+    turn: Turn
+    before: list[Node]
+    after: list[Node]
+    up_to: bool
+
+    @property
+    def summarized(self) -> list[Node]:
+        return self.before if self.up_to else self.after
+
+    def with_summary(self, summary: str) -> Fork:
+        if not summary.strip():
+            raise Problem("The summary is empty.", "Nothing was written.")
+        part = "earlier" if self.up_to else "later"
+        text = f"The {part} part of this conversation was replaced by this summary.\n\n{summary.strip()}"
+        chain: list[Node | str] = [text, *self.after] if self.up_to else [*self.before, text]
+        title = _titled(self.session, f"summarized {'up to' if self.up_to else 'from'} prompt {self.turn.number}")
+        return Fork(self.session, self.outline, chain, title)
+
+
+def split_at(session: Session, turn: Turn, *, up_to: bool) -> Split:
+    outline = Outline(session.transcript)
+    prompt = outline.node(turn.id)
+    end = outline.end_of_branch(prompt)
+    chain = outline.context(end)
+    if prompt in chain:
+        before, after = chain[: chain.index(prompt)], chain[chain.index(prompt) :]
+    else:
+        history = outline.history(end)
+        before = outline.context(prompt)[:-1]
+        after = [node for node in history[history.index(prompt) :] if node.kind not in (Kind.BOUNDARY, Kind.SUMMARY)]
+    return Split(session, outline, turn, before, after, up_to)
+
+
+def conversation_plan(fork: Fork, root: str) -> Plan:
+    """For a new session with no code to go with it."""
+    return Plan(Purpose.CONVERSATION, f"New session: {fork.title}", root, (), fork.session.id)
+
+
+def apply_with_fork(places: Places, plan: Plan, chosen: set[str], fork: Fork) -> Report:
+    with _staged(places, fork) as files:
+        return apply(places, replace(plan, session=files), chosen)
+
+
+def write_fork(places: Places, fork: Fork) -> Report:
+    report = apply_with_fork(places, conversation_plan(fork, fork.session.root), set(), fork)
+    if not report.session_id:
+        raise Problem(f"The new session could not be written: {report.skipped[0].reason}.")
+    return report
+
+
+@contextmanager
+def _staged(places: Places, fork: Fork) -> Iterator[SessionFiles]:
+    session, new_id = fork.session, str(uuid.uuid4())
+    project = os.path.basename(os.path.dirname(session.transcript))
+    destination = os.path.join(os.path.realpath(places.client / "projects" / project), new_id + layout.SUFFIX)
+    backups = os.path.join(os.path.realpath(places.client / "file-history"), new_id)
+    kept = {node.uuid for node in fork.chain if isinstance(node, Node)}
+    folders = [layout.backup_folder(session.transcript), str(places.pins / "file-history" / session.id)]
+    # Copies, not hard links: a client that reuses a backup's name must not reach the parent's file.
+    named = {b.name: b for s in session.snapshots if s.message_id in kept for b in s.backups if b.folder == folders[0]}
+    copies = {name: backup_state(backup, folders) for name, backup in named.items() if name}
+    items = [Item(os.path.join(backups, name), ABSENT, state) for name, state in copies.items() if state]
+    folder = tempfile.mkdtemp(dir=private_folder(places.cache))
+    try:
+        staged = os.path.join(folder, "transcript")
+        with open(staged, "w", encoding="ascii", newline="\n") as file:
+            file.writelines(json.dumps(r, separators=(",", ":")) + "\n" for r in _records(fork, new_id, kept))
+        yield SessionFiles(new_id, (*items, Item(destination, ABSENT, replace(look(staged), mode=0o600))))
+    finally:
+        shutil.rmtree(folder)
+
+
+def _records(fork: Fork, new_id: str, kept: set[str]) -> Iterator[Json]:
+    session, outline = fork.session, fork.outline
+    nodes = [node for node in fork.chain if isinstance(node, Node)]
+    old = records_at(session.transcript, [node.spot for node in nodes])
+    model = record_at(session.transcript, (nodes[-1] if nodes else next(iter(outline.nodes.values()))).spot)
+
+    def new(fields: Json) -> Record:
+        return model.successor(str(uuid.uuid4()), time.time(), fields)
+
+    yield title_record(new_id, fork.title)
+    parent = ""
+    for link in fork.chain:
+        record = next(old) if isinstance(link, Node) else new(summary_fields(link))
+        yield record.copied(new_id, session.id, parent)
+        parent = record.uuid
+    # It dates the fork, and gives one made at the first prompt something to resume from.
+    yield new(notice_fields(f"ckpt-tui made this session from {session.id}.")).copied(new_id, session.id, parent)
+    for record in records_at(session.transcript, [spot for message, spot in outline.snapshots if message in kept]):
+        yield record.copied(new_id, session.id, "")
+    if session.cwd != session.root:
+        yield relocation_record(new_id, session.cwd)

@@ -1,0 +1,1 @@
+"""Working out what a file held at a prompt, and who changed it since."""

@@ -1,0 +1,139 @@
+"""What the client's store shows a file to have held at a prompt, and whether the session is its last writer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ckpt_tui.store.client.session import Act, Backup, Turn
+from ckpt_tui.store.evidence.events import Copied, Ran, Seen, SessionEvents, Used
+from ckpt_tui.store.evidence.history import CLOCK_SLACK, MAX_REBUILT, FileHistory, backup_state, quoted
+from ckpt_tui.store.evidence.steps import CREATED
+from ckpt_tui.store.evidence.text import decode, flat
+from ckpt_tui.store.evidence.weigh import weigh
+from ckpt_tui.store.state import ABSENT, Shape, State
+from ckpt_tui.store.wording import size
+
+DEFAULT_MODE = 0o644
+# Some file systems keep times to the nearest two seconds.
+_COARSE_CLOCK = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """`state` is None if nothing is known. With a `doubt`, it is a best attempt and not to be written unasked."""
+
+    state: State | None
+    evidence: str = ""
+    rebuilt: bool = False
+    doubt: str = ""
+    note: str = ""
+
+
+@dataclass
+class Finder:
+    """Paths here are as the transcript has them. `seen` and `committed` know where those are now."""
+
+    events: SessionEvents
+    turn: Turn
+    pinned_backups: str
+    seen: Callable[[str], list[Seen]]
+    committed: Callable[[str], State | None]
+    _histories: dict[str, FileHistory] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        snapshots = [s for s in self.events.session.snapshots if s.message_id == self.turn.id]
+        self._at_prompt = {backup.path: backup for snapshot in snapshots for backup in snapshot.backups}
+
+    def paths(self) -> set[str]:
+        """Every file that the client tracked from this prompt on, or that a tool changed."""
+        moment = self.turn.time
+        tracked = {path for path, found in self.events.backups.items() if found[-1][0].time >= moment}
+        calls = self.events.calls
+        return tracked | {path for path in calls if any(c.changes_file and c.ended >= moment for c in calls[path])}
+
+    def read_then_named(self) -> set[str]:
+        """Files that the session read, and that a command since this prompt names."""
+        naming = [writes for call, writes in self.events.writers if writes.named and call.ended >= self.turn.time]
+        return {path for path in self.events.calls if any(writes.names(path) for writes in naming)}
+
+    def real_parent(self, path: str) -> str:
+        """Where the file's folder really was, links resolved, when the client first saw it."""
+        return next((backup.real_parent for _, backup in self.events.backups.get(path, [])), "")
+
+    def history(self, path: str) -> FileHistory:
+        if path not in self._histories:
+            self._histories = {path: FileHistory(path, self.events, self.seen(path), self._backup)}
+        return self._histories[path]
+
+    def _backup(self, backup: Backup) -> State | None:
+        return backup_state(backup, [backup.folder, self.pinned_backups])
+
+    def find(self, path: str, now: State) -> Finding:
+        if direct := self._direct(path):
+            return direct
+        history, moment = self.history(path), self.turn.time
+        walk = history.walk_back(moment)
+        backup_will_do = walk.version and not walk.version.rebuilt and not walk.version.doubts
+        earlier = None if backup_will_do else history.played_up_to(history.place_of(moment))
+        same_turn = self.events.turn_at(walk.witnessed) <= self.turn.number
+        version = weigh(walk, earlier, lambda: self.committed(path), same_turn=same_turn)
+        if version is None:
+            return Finding(None, doubt=self._why_unknown(history, now) or walk.why_unknown)
+        if version.data is None:
+            return Finding(ABSENT, CREATED, doubt=version.worst_doubt(), note=walk.note)
+        mode, note = version.mode, walk.note
+        if mode is None and now.shape is not Shape.FILE:
+            note = "Its mode was not recorded, so it comes back as 644."
+        mode = (now.mode if now.shape is Shape.FILE else DEFAULT_MODE) if mode is None else mode
+        return Finding(State.of_bytes(version.data, mode), version.source, version.rebuilt, version.worst_doubt(), note)
+
+    def _direct(self, path: str) -> Finding | None:
+        """The common case: the prompt's own snapshot has the file, and nothing can have come between."""
+        backup = self._at_prompt.get(path)
+        if backup is None or (state := self._backup(backup)) is None:
+            return None
+        first_snapshot, _ = self.events.backups[path][0]
+        taken_late = first_snapshot.message_id == self.turn.id or backup.time > self.turn.answered > 0
+        if taken_late and any(call.act is Act.SHELL or call.source.agent for call in self.turn.calls):
+            return Finding(state, "backup") if state.size > MAX_REBUILT else None
+        if state.exists and self.events.may_be_garbled(backup) and "\ufffd".encode() in state.read():
+            return None
+        return Finding(state, "backup" if state.exists else CREATED)
+
+    def _why_unknown(self, history: FileHistory, now: State) -> str:
+        if now.size > MAX_REBUILT:
+            return f"it has no backup, and files over {size(MAX_REBUILT)} are not rebuilt"
+        since = history.events[history.place_of(self.turn.time) :]
+        first = next((e for e in since if isinstance(e, Copied) or _writes(e)), None)
+        return f"{quoted(first.call)} changed it, and no copy was made before that" if isinstance(first, Ran) else ""
+
+    def left_by_session(self, path: str, now: State) -> bool:
+        """Whether what is on disk is this session's doing."""
+        changes = [call for call in self.events.calls.get(path, []) if call.changes_file]
+        if changes and changes[-1].started - _slack(now) <= now.modified <= changes[-1].ended + CLOCK_SLACK:
+            return True
+        history = self.history(path)
+        since = changes[-1].ended if changes else self.turn.time
+        for event in history.events[history.place_of(since) :]:
+            if isinstance(event, Ran) and _could_have_left(event, now):
+                return True
+        if now.size > MAX_REBUILT or now.shape not in (Shape.FILE, Shape.ABSENT):
+            return False
+        return hash(flat(decode(now.read())) if now.exists else None) in history.own_texts
+
+
+def _slack(now: State) -> float:
+    return _COARSE_CLOCK if now.modified.is_integer() else CLOCK_SLACK
+
+
+def _writes(event: object) -> bool:
+    return (isinstance(event, Ran) and event.named) or (isinstance(event, Used) and event.call.changes_file)
+
+
+def _could_have_left(command: Ran, now: State) -> bool:
+    """`mv` keeps a file's time, so a command that names the file may have left an older one."""
+    if not now.exists:
+        return True
+    began = 0 if command.named else command.call.started - _slack(now)
+    return began <= now.modified <= command.call.ended + CLOCK_SLACK

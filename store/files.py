@@ -1,0 +1,74 @@
+"""Our own small files: private folders, and versioned JSON that is replaced whole."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.system import CREATE_FLAGS, sync_folder
+
+TYPE_CHECKING = False  # importing `typing` would cost the hook a few milliseconds
+if TYPE_CHECKING:
+    from typing import Any
+
+    StrPath = str | os.PathLike[str]
+
+
+def private_folder(path: StrPath) -> str:
+    """Creates the folder, and any missing above it, for the user's eyes only."""
+    folder = os.fspath(path)
+    if not os.path.isdir(folder):
+        private_folder(os.path.dirname(folder))
+        os.makedirs(folder, 0o700, exist_ok=True)
+    return folder
+
+
+def names_in(folder: StrPath) -> list[str]:
+    """Sorted; none if the folder is not there."""
+    try:
+        return sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def remove(path: StrPath) -> None:
+    try:
+        os.unlink(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+
+
+def replace_whole(path: StrPath, data: bytes, *, durable: bool = True, mode: int = 0o600, via: StrPath = "") -> None:
+    """Readers see the old file or the new one, never a part. `via` is the folder for the temporary file."""
+    folder = private_folder(os.path.dirname(path))
+    temporary = os.path.join(private_folder(via or folder), f".{os.urandom(6).hex()}.tmp")
+    try:
+        with open(os.open(temporary, CREATE_FLAGS, 0o600), "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.chmod(temporary, mode)
+        os.replace(temporary, path)
+    finally:
+        remove(temporary)
+    if durable:
+        sync_folder(folder)
+
+
+def save_document(path: StrPath, version: int, fields: dict[str, Any], *, via: StrPath = "") -> None:
+    replace_whole(path, json.dumps({"version": version, **fields}).encode(), via=via)
+
+
+def load_document(path: StrPath, version: int) -> dict[str, Any]:
+    """The fields of a document that this release understands."""
+    with open(path, "rb") as file:
+        try:
+            fields = dict(json.load(file))
+            found = int(fields.pop("version"))
+        except (ValueError, KeyError, TypeError) as error:
+            raise Problem(f"{os.fspath(path)} is damaged ({error}).") from error
+    if found > version:
+        raise Problem(f"{os.fspath(path)} was written by a newer ckpt-tui.", "Upgrade to open it.")
+    return fields

@@ -1,0 +1,77 @@
+"""Which commit HEAD was on at a checkpoint, and what git has done since."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from ckpt_tui.store.client.session import Act, Call, Session, Turn
+from ckpt_tui.store.git.repository import NoGit, Repository
+from ckpt_tui.store.git.worktrees import current_branch
+from ckpt_tui.store.wording import count
+
+
+class Baseline(NamedTuple):
+    """`commit` is empty if there was none yet."""
+
+    commit: str
+    meaning: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.commit[:7]}, {self.meaning}" if self.commit else f"an empty tree: {self.meaning} had no commit"
+
+
+def baseline_now(repository: Repository) -> Baseline:
+    return Baseline(repository.head, "today's HEAD")
+
+
+def baseline_at(repository: Repository, session: Session, turn: Turn) -> Baseline:
+    second, meaning = int(turn.time), "HEAD at this checkpoint"
+    moves = _reflog(repository)
+    # The reflog counts whole seconds. Within the prompt's own second, the session's git commands settle the order.
+    ours = _head_moves((call for later in session.since(turn) for call in later.calls), second)
+    for when, commit, first in moves:
+        if when == second and ours and not first:
+            ours -= 1
+        elif when <= second:
+            return Baseline(commit, meaning)
+    if not repository.head or (moves and moves[-1][2]):
+        return Baseline("", meaning)
+    commit = repository.text("rev-list", "-1", "--first-parent", f"--before=@{second} +0000", "HEAD")
+    return Baseline(commit, "the last commit before this checkpoint (the reflog does not go back that far)")
+
+
+def _reflog(repository: Repository) -> list[tuple[int, str, bool]]:
+    """Newest first: when HEAD moved, to which commit, and whether that was the first commit of all."""
+    if not repository.head:
+        return []
+    moves = []
+    for line in repository.fields("log", "-g", "-z", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", "HEAD", "--"):  # fmt: skip
+        commit, selector, *action = line.split(" ")
+        moves.append((int(selector.partition("{")[2][:-1]), commit, action[:2] == ["commit", "(initial):"]))
+    return moves
+
+
+def _head_moves(calls: Iterable[Call], second: int) -> int:
+    commands = [call.subject for call in calls if call.act is Act.SHELL and call.started < second + 1]
+    if not commands:
+        return 0
+    from ckpt_tui.store.shell.writes import moves_head
+
+    return sum(map(moves_head, commands))
+
+
+def git_warnings(root: str, session: Session, turn: Turn) -> tuple[str, ...]:
+    warnings = []
+    with suppress(NoGit):
+        repository = Repository(root)
+        branch = current_branch(repository.root)
+        if turn.branch and branch != turn.branch:
+            now = "HEAD is now detached" if branch == "HEAD" else f"you are now on {branch}"
+            warnings.append(f"This prompt ran on branch {turn.branch}; {now}.")
+        base = baseline_at(repository, session, turn).commit
+        if repository.head and (made := int(repository.text("rev-list", "--count", f"{base}..HEAD" if base else "HEAD", "--"))):  # fmt: skip
+            warnings.append(f"{count(made, 'commit')} since this prompt will stay: a restore changes only the files.")
+    return tuple(warnings)

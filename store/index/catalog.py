@@ -1,0 +1,199 @@
+"""The index as the rest of the program sees it. Listing and search import little else, to start quickly."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable, Collection, Iterator
+
+from ckpt_tui.store.client import layout
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.files import names_in, private_folder
+from ckpt_tui.store.index import database as db
+from ckpt_tui.store.index.search import MAX_QUERY, Hit, search
+from ckpt_tui.store.places import Places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+    Answer = TypeVar("Answer")
+
+# Below this, starting helper processes takes longer than the work.
+_WORTH_HELPERS = 40_000_000
+_PINNED = "pins/"
+_COLUMNS = """id, key, session_id, title, root, cwd, branch, last_activity, message_count, parent_id, family, headless,
+background, added, unreadable, release, size, modified"""
+
+
+class SessionRow:
+    """`from_pin` says that the client's copy is gone, and only our pinned one is left."""
+
+    file: int
+    id: str
+    title: str
+    root: str
+    cwd: str
+    branch: str
+    last_activity: float
+    message_count: int
+    parent_id: str | None
+    family: str
+    unreadable: int
+    release: str
+    size: int
+
+    def __init__(self, catalog: Catalog, row: tuple[Any, ...]) -> None:
+        self.file, key, self.id, self.title, self.root, self.cwd, self.branch, self.last_activity = row[:8]
+        self.message_count, self.parent_id, self.family, headless, background, added = row[8:14]
+        self.unreadable, self.release, self.size, modified = row[14:]
+        self.headless, self.background, self.modified = bool(headless), bool(background), float(modified / 1e9)
+        self.added: list[str] = added.split("\n") if added else []
+        self.transcript, self.from_pin = catalog.path_of(key), bool(key.startswith(_PINNED))
+
+
+class Catalog:
+    """Each call opens its own connection, so any thread may make it."""
+
+    def __init__(self, places: Places) -> None:
+        self._live, self._pinned = os.path.join(places.client, "projects"), os.path.join(places.pins, "projects")
+        name = f"index-v{db.VERSION}-{zlib.crc32(os.fsencode(places.client)):08x}.sqlite"
+        self.path = os.path.join(places.cache, name)
+        self._in_memory: sqlite3.Connection | None = None
+
+    def path_of(self, key: str) -> str:
+        path = f"{self._pinned}/{key[len(_PINNED) :]}" if key.startswith(_PINNED) else f"{self._live}/{key}"
+        return path.replace("/", os.sep)
+
+    def _use(self, work: Callable[[sqlite3.Connection], Answer], *, rebuild: bool = True) -> Answer:
+        """A damaged index is built again; where the cache folder can't be written, in memory."""
+        for remedy in ("none", "discard", "memory"):
+            try:
+                if remedy == "discard":
+                    db.discard(self.path)
+                elif remedy == "memory":
+                    self.path = f"file:/{os.urandom(8).hex()}?vfs=memdb"
+                    self._in_memory = db.connect(self.path)
+                if not self._in_memory:
+                    private_folder(os.path.dirname(self.path))
+                database = db.connect(self.path)
+                try:
+                    if remedy != "none" and rebuild:
+                        self._refresh(database, None, lambda done, total: True)
+                    return work(database)
+                finally:
+                    database.close()
+            except (sqlite3.DatabaseError, OSError, ValueError, TypeError, AttributeError) as error:
+                failure = error
+        raise Problem(f"The index could not be built: {failure}.")
+
+    def refresh(
+        self, only: Collection[str] | None = None, progress: Callable[[int, int], bool] = lambda done, total: True
+    ) -> bool:
+        """Says whether anything changed. `only` has the starts of project names; `progress` returns False to stop."""
+        return self._use(lambda database: self._refresh(database, only, progress), rebuild=False)
+
+    def _refresh(
+        self, database: sqlite3.Connection, only: Collection[str] | None, progress: Callable[[int, int], bool]
+    ) -> bool:
+        present = self._transcripts(only)
+        known = {row[0]: row[1:] for row in database.execute("SELECT key, size, modified, linked FROM files")}
+        gone = [key for key in known.keys() - present.keys() if only is None or _project(key).startswith(tuple(only))]
+        stale = [key for key, signature in present.items() if known.get(key, ())[:2] != signature]
+        if not (gone or stale) and all(row[2] for row in known.values()):
+            return False
+        if gone:
+            database.execute("BEGIN IMMEDIATE")
+            with database:
+                for key in gone:
+                    for (file,) in database.execute("SELECT id FROM files WHERE key = ?", (key,)).fetchall():
+                        db.forget(database, file)
+        total, done = sum(max(0, present[key][0] - max(0, known.get(key, (0,))[0])) for key in stale), 0
+        for length in self._index(database, sorted(stale, key=lambda key: -present[key][1]), present, total):
+            if not progress(done := done + length, total):
+                break
+        if gone or database.execute("SELECT 1 FROM files WHERE NOT linked").fetchone():
+            from ckpt_tui.store.index.forks import link_forks
+
+            link_forks(database)
+        return True
+
+    def _index(
+        self, database: sqlite3.Connection, keys: list[str], present: dict[str, tuple[int, int]], total: int
+    ) -> Iterator[int]:
+        if total > _WORTH_HELPERS and not self._in_memory:
+            from ckpt_tui.store.index.helpers import index_with_helpers
+
+            yield from index_with_helpers(self.path, [(key, self.path_of(key)) for key in keys])
+            done = {row[0]: row[1:] for row in database.execute("SELECT key, size, modified FROM files")}
+            keys = [key for key in keys if done.get(key) != present[key]]
+        if keys:
+            from ckpt_tui.store.index.indexer import index
+
+            yield from index(database, [(key, self.path_of(key)) for key in keys])
+
+    def _transcripts(self, only: Collection[str] | None) -> dict[str, tuple[int, int]]:
+        """Sizes and times by key. A pinned copy counts only once the client's own is gone."""
+        live = dict(_stat_transcripts(self._live, only))
+        pinned = dict(_stat_transcripts(self._pinned, only))
+        names = {os.path.basename(key) for key in live} if pinned else set()
+        return live | {_PINNED + key: pinned[key] for key in pinned if os.path.basename(key) not in names}
+
+    def sessions(self, ids: Collection[str] | None = None) -> list[SessionRow]:
+        """Newest first."""
+        which = "" if ids is None else f"AND session_id IN ({','.join('?' * len(ids))})"
+        return self._rows(which, [db.storable(one) for one in ids or ()])
+
+    def _rows(self, condition: str, values: list[str]) -> list[SessionRow]:
+        query = f"SELECT {_COLUMNS} FROM files WHERE listed {condition} ORDER BY last_activity DESC, id"
+        return self._use(lambda database: [SessionRow(self, row) for row in database.execute(query, values)])
+
+    def search(self, query: str, within: Collection[SessionRow] | None = None) -> list[tuple[SessionRow, Hit]]:
+        if len(query) > MAX_QUERY:
+            raise Problem(f"A search can be at most {MAX_QUERY} characters long.")
+        files = None if within is None else {row.file for row in within}
+        hits = self._use(lambda database: search(database, query, files))
+        return self._with_hits(hits)
+
+    def touching(self, path: str) -> list[tuple[SessionRow, Hit]]:
+        """The sessions that edited a file, given as an absolute path or as the end of one."""
+        query = "SELECT file, path, prompt FROM edits WHERE path = ?1 OR substr(path, -length(?1) - 1) = ?2 || ?1"
+        rows = self._use(lambda database: database.execute(query, (db.storable(path), os.sep)).fetchall())
+        return self._with_hits({file: Hit("file", edited, prompt) for file, edited, prompt in rows})
+
+    def _with_hits(self, hits: dict[int, Hit]) -> list[tuple[SessionRow, Hit]]:
+        return [(row, hits[row.file]) for row in self._rows(f"AND id IN ({','.join(map(str, hits))})", [])]
+
+    def editors_of(self, path: str, after: float) -> list[str]:
+        """Session ids, latest edit first; of those that share an edit, the oldest session first."""
+        query = """SELECT session_id FROM edits JOIN files ON id = file WHERE path = ? AND time > ?
+                   ORDER BY time DESC, born"""
+        return self._use(lambda database: [row[0] for row in database.execute(query, (db.storable(path), after))])
+
+    def failures(self) -> list[tuple[str, str]]:
+        """Transcripts that could not be opened, with the cause."""
+        rows = self._use(lambda database: database.execute("SELECT key, error FROM files WHERE error != ''").fetchall())
+        return [(self.path_of(key), error) for key, error in rows]
+
+
+def _project(key: str) -> str:
+    return key.removeprefix(_PINNED).partition("/")[0]
+
+
+def _stat_transcripts(projects: str, only: Collection[str] | None) -> Iterator[tuple[str, tuple[int, int]]]:
+    for project in names_in(projects):
+        if only is not None and not project.startswith(tuple(only)):
+            continue
+        try:
+            with os.scandir(os.path.join(projects, project)) as listing:
+                entries = [entry for entry in listing if layout.is_session_file(entry.name)]
+        except OSError:
+            continue
+        for entry in entries:
+            try:
+                if entry.is_file() and (key := f"{project}/{entry.name}").isprintable():
+                    status = entry.stat()
+                    yield key, (status.st_size, status.st_mtime_ns)
+            except OSError:
+                continue

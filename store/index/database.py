@@ -1,0 +1,79 @@
+"""The index's SQLite file. Any damage is answered by building it again."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+
+from ckpt_tui.store.files import remove
+
+# Part of the file's name, so two releases never fight over one file.
+VERSION = 1
+# A text's rowid is its file's id, shifted by this, plus its place in the file.
+TEXT_BITS = 28
+
+# Scripts with no spaces between words are not tokens at all; search finds them by scanning.
+_SCHEMA = """
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, size INTEGER, modified INTEGER, listed INTEGER,
+    session_id TEXT, title TEXT, root TEXT, cwd TEXT, branch TEXT, last_activity REAL, message_count INTEGER,
+    headless INTEGER, background INTEGER, added TEXT, unreadable INTEGER, release TEXT, error TEXT, folded TEXT,
+    born REAL, copied INTEGER, forked_from TEXT, first_mark TEXT, parent_id TEXT, family TEXT, linked INTEGER);
+CREATE INDEX IF NOT EXISTS files_by_key ON files (key, size, modified, linked);
+CREATE TABLE IF NOT EXISTS progress (file INTEGER PRIMARY KEY, summary TEXT);
+CREATE TABLE IF NOT EXISTS marks (
+    file INTEGER, place INTEGER, uuid TEXT, time REAL, inherited INTEGER, PRIMARY KEY (file, place)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS marks_by_uuid ON marks (uuid);
+CREATE TABLE IF NOT EXISTS edits (
+    file INTEGER, path TEXT, time REAL, prompt TEXT, PRIMARY KEY (file, path)) WITHOUT ROWID;
+CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5 (
+    text, kind UNINDEXED, prompt UNINDEXED, detail=none, columnsize=0,
+    tokenize="unicode61 remove_diacritics 0 categories 'Lu Ll Nd'");
+INSERT INTO texts (texts, rank) VALUES ('hashsize', 8000000);
+PRAGMA user_version = 1;
+COMMIT;
+"""
+
+
+def connect(path: str) -> sqlite3.Connection:
+    in_memory = path.startswith("file:")
+    if not in_memory and not os.path.exists(path):
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    database = sqlite3.connect(path, timeout=60, isolation_level=None, uri=in_memory)
+    try:
+        database.execute("PRAGMA synchronous = OFF")
+        if database.execute("PRAGMA user_version").fetchone() == (0,):
+            _create(database, path, in_memory)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def _create(database: sqlite3.Connection, path: str, in_memory: bool) -> None:
+    """Switching to WAL does not wait for other connections, so first runs take turns."""
+    from contextlib import nullcontext
+
+    from ckpt_tui.store.system import Lock
+
+    with nullcontext() if in_memory else Lock(f"{path}.lock"):
+        database.execute("PRAGMA journal_mode = WAL")
+        database.executescript(_SCHEMA)
+
+
+def discard(path: str) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        remove(path + suffix)
+
+
+def storable(text: str) -> str:
+    """SQLite refuses lone surrogates."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def forget(database: sqlite3.Connection, file: int) -> None:
+    database.execute("DELETE FROM texts WHERE rowid >= ? AND rowid < ?", (file << TEXT_BITS, (file + 1) << TEXT_BITS))
+    for table in ("progress", "marks", "edits"):
+        database.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
+    database.execute("DELETE FROM files WHERE id = ?", (file,))

@@ -1,0 +1,146 @@
+"""Reading transcripts into the index. For a big store, several of these run at once as helper processes."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from hashlib import sha256
+
+from ckpt_tui.store.client import layout
+from ckpt_tui.store.errors import cause_of
+from ckpt_tui.store.index.database import TEXT_BITS, connect, forget, storable
+from ckpt_tui.store.index.summary import Findings, Summarizer, Summary
+
+# Bytes of transcript for each transaction: enough to make it worth while, few enough to bound memory.
+_BATCH = 32_000_000
+_FINGERPRINTED = 2048
+
+
+@dataclass(slots=True)
+class _Update:
+    """`based_on` is the saved progress that this continues; if another process got further, it is dropped."""
+
+    key: str
+    based_on: str | None
+    afresh: bool
+    progress: str
+    columns: dict[str, object]
+    findings: Findings
+
+
+def index(database: sqlite3.Connection, transcripts: list[tuple[str, str]]) -> Iterator[int]:
+    """Takes keys with their paths, and yields the bytes done after each transaction."""
+    waiting: list[_Update] = []
+    done = 0
+    for key, path in transcripts:
+        for update, length in _updates(database, key, path):
+            waiting.append(update)
+            done += length
+            if done >= _BATCH:
+                _save(database, waiting)
+                yield done
+                waiting, done = [], 0
+    _save(database, waiting)
+    yield done
+
+
+def _fingerprint(path: str, offset: int) -> str:
+    """Tells a file that was appended to from one that was written anew."""
+    with open(path, "rb") as file:
+        head = file.read(min(offset, _FINGERPRINTED))
+        file.seek(max(0, offset - _FINGERPRINTED))
+        tail = file.read(min(offset, _FINGERPRINTED))
+        return f"{os.fstat(file.fileno()).st_ino} {sha256(head + tail).hexdigest()[:16]}"
+
+
+def _saved(database: sqlite3.Connection, key: str) -> tuple[int, int, str] | tuple[None, None, None]:
+    query = "SELECT id, size, summary FROM files JOIN progress ON file = id WHERE key = ?"
+    return database.execute(query, (key,)).fetchone() or (None, None, None)
+
+
+def _updates(database: sqlite3.Connection, key: str, path: str) -> Iterator[tuple[_Update, int]]:
+    _, known_size, progress = _saved(database, key)
+    try:
+        status = os.stat(path)
+        summary = Summary(**json.loads(progress)) if progress else Summary()
+        grew = known_size is not None and known_size < status.st_size
+        afresh = not (grew and summary.fingerprint == _fingerprint(path, summary.offset))
+        summarizer = Summarizer(path, summary := Summary() if afresh else summary)
+        while True:
+            start = summary.offset
+            findings = summarizer.read(min(start + _BATCH, status.st_size))
+            summary.fingerprint = _fingerprint(path, summary.offset)
+            finished = summary.offset >= status.st_size or summary.offset < start + _BATCH
+            columns = _columns(path, summary, status.st_size if finished else -1, status.st_mtime_ns)
+            based_on, progress = progress, json.dumps({name: getattr(summary, name) for name in Summary.__slots__})
+            yield _Update(key, based_on, afresh, progress, columns, findings), summary.offset - start
+            afresh = False
+            if finished:
+                return
+    except OSError as error:
+        # Its size is left unknown, so it is tried again next time.
+        columns = _columns(path, Summary(), -1, 0) | {"error": cause_of(error)}
+        yield _Update(key, progress, True, "{}", columns, Findings()), 0
+
+
+def _columns(path: str, summary: Summary, size: int, modified: int) -> dict[str, object]:
+    session_id, title = layout.session_id(path), summary.title or "(no prompts yet)"
+    forked_from = summary.forked_from or summary.foreign_id
+    columns = {
+        "size": size,
+        "modified": modified,
+        "listed": bool(summary.prompt or summary.has_summary or summary.forked_from),
+        "session_id": session_id,
+        "title": title,
+        "root": summary.root,
+        "cwd": summary.relocated or summary.root,
+        "branch": summary.branch,
+        "last_activity": summary.last_activity or modified / 1e9,
+        "message_count": summary.message_count,
+        "headless": summary.headless,
+        "background": summary.background,
+        "added": "\n".join(summary.added),
+        "unreadable": summary.unreadable,
+        "release": summary.release,
+        "error": "",
+        "folded": f"{title}\n{summary.branch}".casefold(),
+        "born": summary.born,
+        "copied": bool(forked_from) or summary.born > summary.started,
+        "forked_from": forked_from,
+        "first_mark": summary.first_mark,
+    }
+    return {name: storable(value) if isinstance(value, str) else value for name, value in columns.items()}
+
+
+def _save(database: sqlite3.Connection, updates: list[_Update]) -> None:
+    database.execute("BEGIN IMMEDIATE")
+    with database:
+        for update in updates:
+            file, _, progress = _saved(database, update.key)
+            if progress != update.based_on:
+                continue
+            if file is not None and update.afresh:
+                forget(database, file)
+            if file is None or update.afresh:
+                file = database.execute("INSERT INTO files (key, linked) VALUES (?, 0)", (update.key,)).lastrowid or 0
+            settings = ", ".join(f"{name} = :{name}" for name in update.columns)
+            relink = "linked = linked AND first_mark IS :first_mark AND born IS :born"
+            database.execute(f"UPDATE files SET {settings}, {relink} WHERE id = {file}", update.columns)
+            database.execute("INSERT OR REPLACE INTO progress VALUES (?, ?)", (file, update.progress))
+            found = update.findings
+            texts = f"INSERT INTO texts (rowid, text, kind, prompt) VALUES ({file << TEXT_BITS} + ?, ?, ?, ?)"
+            database.executemany(texts, found.texts)
+            database.executemany(f"INSERT INTO marks VALUES ({file}, ?, ?, ?, ?)", found.marks)
+            edits = ((path, *when) for path, when in found.edits.items())
+            database.executemany(f"INSERT OR REPLACE INTO edits VALUES ({file}, ?, ?, ?)", edits)
+
+
+if __name__ == "__main__":
+    with closing(connect(sys.argv[1])) as connection:
+        for bytes_done in index(connection, json.load(sys.stdin)):
+            print(bytes_done, flush=True)

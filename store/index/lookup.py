@@ -1,0 +1,57 @@
+"""Finding the session that a user means. An id is found from file names alone, without the index."""
+
+from __future__ import annotations
+
+import os
+
+from ckpt_tui.store.client import layout
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.files import names_in
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.wording import one_line
+
+_SURELY_AN_ID = 8
+
+
+def transcripts_starting(places: Places, prefix: str) -> list[str]:
+    """One for each session; the client's own copy outranks a pinned one, and a larger one a smaller."""
+    found: dict[str, str] = {}
+    for store in (places.client, places.pins):
+        folders = [os.path.join(store, "projects", project) for project in names_in(os.path.join(store, "projects"))]
+        paths = [
+            os.path.join(folder, name)
+            for folder in folders
+            if os.access(folder, os.R_OK)
+            for name in names_in(folder)
+            if name.startswith(prefix) and layout.is_session_file(name)
+        ]
+        for path in sorted(filter(os.path.isfile, paths), key=os.path.getsize, reverse=True):
+            found.setdefault(layout.session_id(path), path)
+    return [found[prefix]] if prefix in found else list(found.values())
+
+
+def matching_transcripts(places: Places, reference: str, folder: str) -> list[str]:
+    """By id, by name, or by the start of an id. A name in this worktree outranks the same name elsewhere."""
+    by_id = transcripts_starting(places, reference) if reference else []
+    if len(by_id) == 1 and len(reference) >= _SURELY_AN_ID:
+        return by_id
+    from ckpt_tui.store.index.catalog import Catalog
+    from ckpt_tui.store.index.scope import Scope
+
+    catalog = Catalog(places)
+    catalog.refresh()
+    rows = catalog.sessions()
+    named = [row for row in rows if row.title == reference]
+    named = named or [row for row in rows if row.title.casefold() == one_line(reference).casefold()]
+    listed = {row.transcript for row in rows}
+    return [row.transcript for row in Scope(folder).select(named) or named] or [p for p in by_id if p in listed]
+
+
+def find_transcript(places: Places, reference: str, folder: str) -> str:
+    found = matching_transcripts(places, reference, folder)
+    if not found:
+        raise Problem(f'No session in {places.client} matches "{reference}".', "`ckpt-tui sessions --all` lists them.")
+    if len(found) > 1:
+        ids = ", ".join(layout.session_id(path)[:8] for path in found[:8]) + (", …" if len(found) > 8 else "")
+        raise Problem(f'"{reference}" matches {len(found)} sessions: {ids}.', "Give one of these ids.")
+    return found[0]

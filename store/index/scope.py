@@ -1,0 +1,55 @@
+"""Which sessions belong to where the user stands."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+
+from ckpt_tui.store.client.layout import project_name
+from ckpt_tui.store.git.worktrees import all_worktrees, current_branch, is_home_or_above, project_of, worktree_of
+from ckpt_tui.store.index.catalog import SessionRow
+from ckpt_tui.store.paths import inside
+
+WORKTREE, WORKTREES, EVERYTHING = "this worktree", "all worktrees", "all projects"
+# The client cuts a project's name at this length, and adds a hash.
+_NAME_KEPT = 200
+
+
+class Scope:
+    def __init__(self, folder: str, reach: str = WORKTREE, this_branch: bool = False) -> None:
+        self.folder, self.reach, self.this_branch = folder, reach, this_branch
+        self.project = project_of(folder)
+        self.in_git = worktree_of(folder) == self.project
+        self.branch = current_branch(self.project) if self.in_git else ""
+
+    @property
+    def roots(self) -> list[str]:
+        return all_worktrees(self.project) if self.reach == WORKTREES and self.in_git else [self.project]
+
+    @property
+    def likely_projects(self) -> list[str]:
+        """How the names of this scope's folders in the store begin, so that they can be indexed first."""
+        return [project_name(root)[:_NAME_KEPT] for root in self.roots]
+
+    def select(self, rows: list[SessionRow]) -> list[SessionRow]:
+        if self.reach != EVERYTHING:
+            roots = self.roots if self.in_git else [self._nearest_start(rows)]
+
+            @cache
+            def is_ours(folder: str) -> bool:
+                """A worktree or repository nested in ours is a project of its own."""
+                if not any(inside(folder, root) for root in roots):
+                    return False
+                return worktree_of(folder) in roots if self.in_git else folder in roots or not worktree_of(folder)
+
+            rows = [row for row in rows if any(map(is_ours, (row.root, row.cwd, *row.added)))]
+        return [row for row in rows if row.branch == self.branch] if self.this_branch and self.branch else rows
+
+    def _nearest_start(self, rows: list[SessionRow]) -> str:
+        """With no repository to mark the project, it is the nearest folder above in which a session began."""
+        above = {row.root for row in rows if inside(self.folder, row.root)}
+        return max((root for root in above if not is_home_or_above(root)), key=len, default=self.folder)
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.project) or self.project

@@ -1,0 +1,176 @@
+"""What the index keeps of one transcript. It can be saved, and carried on when more is appended."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ckpt_tui.store.client import layout
+from ckpt_tui.store.client.lines import Transcript
+from ckpt_tui.store.client.records import Kind, Record
+from ckpt_tui.store.client.tools import EDITING_TOOLS
+from ckpt_tui.store.index.database import storable
+from ckpt_tui.store.paths import normal, shown
+from ckpt_tui.store.wording import one_line
+
+MAX_SEARCHED = 100_000
+
+
+@dataclass(slots=True)
+class Summary:
+    """`born` is when the file was begun, which in a fork is later than its first messages."""
+
+    offset: int = 0
+    fingerprint: str = ""
+    title: str = ""
+    title_rank: int = 0
+    root: str = ""
+    relocated: str = ""
+    branch: str = ""
+    release: str = ""
+    last_activity: float = 0.0
+    message_count: int = 0
+    headless: bool = False
+    background: bool = False
+    added: list[str] = field(default_factory=list)
+    unreadable: int = 0
+    prompt: str = ""
+    has_summary: bool = False
+    started: float = 0.0
+    born: float = 0.0
+    leading_snapshots: int = 0
+    leading_snapshot_time: float = 0.0
+    leading_snapshot_id: str = ""
+    forked_from: str = ""
+    foreign_id: str = ""
+    first_mark: str = ""
+    marks: int = 0
+    texts: int = 0
+    agents: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Findings:
+    """The rows that one pass adds. Marks are the records by which forks are recognised."""
+
+    texts: list[tuple[int, str, str, str]] = field(default_factory=list)
+    marks: list[tuple[int, str, float, bool]] = field(default_factory=list)
+    edits: dict[str, tuple[float, str]] = field(default_factory=dict)
+
+
+class Summarizer:
+    def __init__(self, transcript: str, summary: Summary) -> None:
+        self._transcript, self._id, self.summary = transcript, layout.session_id(transcript), summary
+        self._findings = Findings()
+        self._seen: set[int] = set()
+        self._edited_in_turn: set[str] = set()
+
+    def read(self, stop: int) -> Findings:
+        summary, self._findings = self.summary, Findings()
+        reader, latest = Transcript(self._transcript, summary.offset, stop), None
+        for record in reader:
+            if not record.uuid:
+                self._feed_other(record)
+            elif (key := hash(record.uuid)) not in self._seen and not record.sidechain:
+                self._seen.add(key)
+                self._feed_message(record)
+                latest = record
+        if latest:
+            summary.last_activity = max(summary.last_activity, latest.time)
+            summary.branch, summary.release = latest.branch or summary.branch, latest.release or summary.release
+        summary.offset, summary.unreadable = reader.offset, summary.unreadable + reader.unreadable
+        self._read_agents()
+        return self._findings
+
+    def _feed_other(self, record: Record) -> None:
+        summary = self.summary
+        if record.kind is Kind.TITLE:
+            rank, title = record.title
+            if title and rank >= summary.title_rank:
+                summary.title_rank, summary.title = rank, one_line(title)
+        elif record.kind is Kind.RELOCATED:
+            summary.relocated = record.cwd
+        elif not summary.started and record.kind is Kind.SNAPSHOT:
+            summary.leading_snapshots += 1
+            summary.leading_snapshot_id, summary.leading_snapshot_time, *_ = record.snapshot
+        elif not summary.started and record.is_queueing:
+            summary.born = summary.born or record.time
+
+    def _feed_message(self, record: Record) -> None:
+        summary, kind = self.summary, record.kind
+        if not summary.started:
+            summary.started = record.time or 1.0
+            # `--fork-session` writes all of the inherited snapshots, and its own first one, before any message.
+            copied_at = summary.leading_snapshot_time if summary.leading_snapshots > 1 else 0
+            summary.born = max(summary.born, summary.started, copied_at)
+        if not summary.root and (cwd := record.cwd):
+            summary.root = layout.start_folder(self._transcript, cwd)
+        if parent := record.forked_from:
+            summary.forked_from, summary.born = parent, max(summary.born, record.time + 0.001)
+        if kind is Kind.REPLY:
+            self._note_edits(record)
+            if text := record.text:
+                summary.message_count += 1
+                self._add_text(text, "reply")
+        elif kind is Kind.RESULT:
+            self._note_edits(record)
+            if record.session_id not in (self._id, ""):
+                summary.foreign_id = record.session_id
+        elif kind is Kind.PROMPT:
+            self._feed_prompt(record)
+        elif kind is Kind.SUMMARY:
+            summary.has_summary = True
+            self._add_mark(record)
+        elif kind is Kind.COMMAND_OUTPUT and (folder := record.added_folder) and folder not in summary.added:
+            summary.added.append(folder)
+
+    def _feed_prompt(self, record: Record) -> None:
+        summary, text = self.summary, record.text
+        summary.prompt, summary.title = storable(record.uuid), summary.title or one_line(text)
+        summary.message_count += 1
+        summary.last_activity = max(summary.last_activity, record.time)
+        summary.headless, summary.background = record.headless, record.background
+        if record.uuid == summary.leading_snapshot_id:
+            summary.born = max(summary.started, min(summary.born, record.time))
+        self._edited_in_turn.clear()
+        self._add_text(text, "prompt")
+        self._add_mark(record)
+
+    def _add_mark(self, record: Record) -> None:
+        summary, uuid = self.summary, storable(record.uuid)
+        summary.first_mark, summary.marks = summary.first_mark or uuid, summary.marks + 1
+        self._findings.marks.append((summary.marks, uuid, record.time, bool(record.forked_from)))
+
+    def _add_text(self, text: str, kind: str) -> None:
+        self.summary.texts += 1
+        self._findings.texts.append((self.summary.texts, storable(text[:MAX_SEARCHED]), kind, self.summary.prompt))
+
+    def _note_edits(self, record: Record) -> None:
+        """A call counts at once, because its result may only arrive in a later pass."""
+        if record.kind is Kind.REPLY:
+            paths = [normal(use.path, record.cwd) for use in record.tool_uses if use.name in EDITING_TOOLS and use.path]
+        else:
+            paths = record.shell_changed_paths
+            if (agent := record.agent_id) and (found := layout.find_agent(self._transcript, agent)):
+                self.summary.agents.setdefault(found, 0)
+        for path in paths:
+            self._findings.edits[storable(path)] = record.time, self.summary.prompt
+            if path not in self._edited_in_turn:
+                self._edited_in_turn.add(path)
+                self._add_text(shown(path, self.summary.root), "file")
+
+    def _read_agents(self) -> None:
+        """Only their edits are indexed. Each is credited to the prompt that was under way."""
+        summary, latest = self.summary, self.summary.prompt
+        for path in {*summary.agents, *layout.own_agents(self._transcript)}:
+            with suppress(OSError):
+                if os.path.getsize(path) <= summary.agents.get(path, 0):
+                    continue
+                reader = Transcript(path, summary.agents.get(path, 0))
+                for record in (record for record in reader if record.kind is Kind.REPLY):
+                    asked = (uuid for _, uuid, time, _ in reversed(self._findings.marks) if time <= record.time)
+                    summary.prompt = next(asked, latest)
+                    self._note_edits(record)
+                summary.agents[path] = reader.offset
+        summary.prompt = latest

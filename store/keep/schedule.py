@@ -1,0 +1,21 @@
+"""Starting a collection now and then, in a process of its own so that nobody waits for it."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ckpt_tui.store.files import replace_whole
+from ckpt_tui.store.system import python_command, start_detached
+
+INTERVAL = 3600
+
+
+def collect_when_due(client: str, data: str, settings: str) -> None:
+    stamp = os.path.join(data, "last-collection")
+    known = os.path.exists(stamp)
+    if not os.path.isdir(data) or (known and abs(time.time() - os.path.getmtime(stamp)) < INTERVAL):
+        return
+    replace_whole(stamp, b"", durable=False)
+    if known:
+        start_detached(python_command("ckpt_tui.store.keep.collect", client, data, settings))

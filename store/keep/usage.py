@@ -1,0 +1,130 @@
+"""Disk use by project and session, and removing a chosen session's or project's data."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ckpt_tui.store.client import layout
+from ckpt_tui.store.client.running import running_clients
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.files import remove
+from ckpt_tui.store.index.catalog import Catalog, SessionRow
+from ckpt_tui.store.keep.collect import Ledger, collect, holders
+from ckpt_tui.store.keep.pins import pinned_transcripts
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.restore.journal import Entry, Journal
+from ckpt_tui.store.settings import load_settings
+from ckpt_tui.store.snapshots.trees import Manifest
+from ckpt_tui.store.wording import count, size
+
+
+def bytes_in(path: str | os.PathLike[str]) -> int:
+    total = 0
+    files = [os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names]
+    for file in files if os.path.isdir(path) else [os.fspath(path)]:
+        with suppress(OSError):
+            total += os.lstat(file).st_size
+    return total
+
+
+def _own_paths(transcript: str) -> list[str]:
+    paths = [transcript, layout.side_folder(transcript), layout.backup_folder(transcript)]
+    return [*paths, layout.debug_log(layout.store_of(transcript), layout.session_id(transcript))]
+
+
+@dataclass(slots=True)
+class SessionUse:
+    row: SessionRow
+    client: int
+    pinned: int
+
+
+@dataclass(slots=True)
+class ProjectUse:
+    """`saved` is snapshots and journal. Bytes that projects share are counted for the one that saved them first."""
+
+    root: str
+    saved: int = 0
+    sessions: list[SessionUse] = field(default_factory=list)
+
+    @property
+    def total(self) -> int:
+        return self.saved + sum(use.client + use.pinned for use in self.sessions)
+
+
+def disk_use(places: Places, rows: list[SessionRow]) -> list[ProjectUse]:
+    """Largest first."""
+    projects: dict[str, ProjectUse] = {}
+    pins = pinned_transcripts(places)
+    for row in rows:
+        client = 0 if row.from_pin else sum(map(bytes_in, _own_paths(row.transcript)))
+        pinned = sum(map(bytes_in, _own_paths(pins[row.id]))) if row.id in pins else 0
+        projects.setdefault(row.root, ProjectUse(row.root)).sessions.append(SessionUse(row, client, pinned))
+    ledger = Ledger(places)
+    for holder in holders(places, Journal(places)):
+        before = ledger.needed
+        ledger.count(holder, 1)
+        projects.setdefault(holder.root, ProjectUse(holder.root)).saved += ledger.needed - before
+    for project in projects.values():
+        project.sessions.sort(key=lambda use: -use.client - use.pinned)
+    return sorted(projects.values(), key=lambda project: -project.total)
+
+
+@dataclass(frozen=True, slots=True)
+class Purge:
+    """`saved` has the snapshots and journal entries that go too."""
+
+    sessions: list[SessionRow]
+    paths: list[str]
+    saved: list[Manifest | Entry]
+
+    @property
+    def size(self) -> int:
+        return sum(map(bytes_in, self.paths))
+
+    @property
+    def preview(self) -> list[str]:
+        restores = sum(isinstance(holder, Entry) for holder in self.saved)
+        return [
+            f"{count(len(self.sessions), 'session')}, {size(self.size)}:",
+            *(f"  {path}" for path in self.paths),
+            f"With {count(len(self.saved) - restores, 'snapshot')}, and the means to undo {count(restores, 'restore')}.",
+            "The project's own files are not touched.",
+        ]
+
+
+def _refuse_running(places: Places, rows: list[SessionRow]) -> None:
+    running = {client.session_id: client.pid for client in running_clients(places.client)}
+    for row in rows:
+        if row.id in running:
+            raise Problem(
+                f'"{row.title}" is running (process {running[row.id]}).', "Close it first; nothing was removed."
+            )
+
+
+def plan_purge(places: Places, rows: list[SessionRow], project: str = "") -> Purge:
+    """With `project`, also every snapshot, restore point and journal entry of that folder."""
+    _refuse_running(places, rows)
+    pins, ids = pinned_transcripts(places), {row.id for row in rows}
+    transcripts = dict.fromkeys([row.transcript for row in rows] + [pins[id] for id in ids & pins.keys()])
+    paths = [path for one in transcripts for path in (*_own_paths(one), *layout.flat_agents(one))]
+    saved = [
+        holder
+        for holder in holders(places, Journal(places))
+        if (holder.session if isinstance(holder, Manifest) else holder.session_id) in ids or holder.root == project
+    ]
+    return Purge(rows, [path for path in paths if os.path.lexists(path)], saved)
+
+
+def purge(places: Places, plan: Purge) -> None:
+    _refuse_running(places, plan.sessions)
+    collect(places, load_settings(places.settings), frozenset(holder.id for holder in plan.saved))
+    for path in plan.paths:
+        if os.path.isdir(path) and not os.path.islink(path):
+            shutil.rmtree(path)
+        else:
+            remove(path)
+    Catalog(places).refresh()

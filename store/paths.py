@@ -1,0 +1,43 @@
+"""Path arithmetic that also holds for transcripts written on another system."""
+
+from __future__ import annotations
+
+import os
+
+
+def _from_windows(path: str) -> bool:
+    return path[1:3] in (":\\", ":/") or path.startswith("\\\\")
+
+
+def normal(path: str, base: str = "") -> str:
+    """One spelling for each absolute path: no dots, an upper-case drive, this system's separator."""
+    if _from_windows(path) or _from_windows(base):
+        import ntpath
+
+        joined = ntpath.normpath(ntpath.join(base, path))
+        return (joined[0].upper() + joined[1:]).replace("\\", os.sep)
+    return os.path.normpath(os.path.join(base, path))
+
+
+def inside(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies under it."""
+    return path == folder or (bool(folder) and path.startswith(folder.rstrip(os.sep) + os.sep))
+
+
+def shown(path: str, root: str) -> str:
+    """Relative inside `root`, absolute elsewhere."""
+    return path[len(root.rstrip(os.sep)) + 1 :] if path != root and inside(path, root) else path
+
+
+def moved(path: str, old_root: str, new_root: str) -> str:
+    if old_root == new_root or not inside(path, old_root):
+        return path
+    return new_root if path == old_root else os.path.join(new_root, shown(path, old_root))
+
+
+def lineage(path: str) -> list[str]:
+    """The path, then each folder above it."""
+    found = [path]
+    while (parent := os.path.dirname(found[-1])) not in (found[-1], ""):
+        found.append(parent)
+    return found

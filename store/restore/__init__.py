@@ -1,0 +1,1 @@
+"""Plans, the one writer that applies them, and the journal that takes them back."""

@@ -1,0 +1,59 @@
+"""After a crash: tidy up, and turn what the restore had done into an entry that can be undone."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+
+from ckpt_tui.store.files import names_in, remove
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.restore.guards import current, folder_trouble
+from ckpt_tui.store.restore.journal import Entry, Journal
+from ckpt_tui.store.restore.writer import remove_empty
+from ckpt_tui.store.state import A_FOLDER
+from ckpt_tui.store.system import Busy
+
+
+def interrupted_restore(places: Places) -> Entry | None:
+    """The restore that was cut short, if the user has not yet rolled it back or chosen to keep it."""
+    if not names_in(places.unfinished):
+        return None
+    journal = Journal(places)
+    try:
+        with journal.lock(wait=0):
+            return next(reversed(settle_unfinished(journal)), None)
+    except Busy:
+        return None
+
+
+def settle_unfinished(journal: Journal) -> list[Entry]:
+    """Needs the journal's lock, which proves that nothing in `unfinished/` is still being written."""
+    for name in names_in(journal.unfinished):
+        if name.endswith(".tmp"):
+            remove(os.path.join(journal.unfinished, name))
+    interrupted = []
+    for begun in journal.unfinished_entries():
+        recorded = os.path.exists(os.path.join(journal.folder, begun.name))
+        entry = next((e for e in journal.entries if e.id == begun.id), None) if recorded else _account_for(begun)
+        if entry and entry.interrupted and entry.files:
+            if not recorded:
+                journal.record(entry)
+            interrupted.append(entry)
+        else:
+            journal.close(begun)
+    return interrupted
+
+
+def _account_for(begun: Entry) -> Entry:
+    for place in range(len(begun.files)):
+        if not folder_trouble(begun.temporary(place)):
+            with suppress(OSError):
+                remove(begun.temporary(place))
+    remove_empty(begun.made_folders)
+    touched = []
+    for change in begun.files:
+        now = current(change.path, fresh=True)
+        if now != change.before and (change.before.exists or now.obstacle != A_FOLDER):
+            touched.append(change)
+    return replace(begun, files=touched, interrupted=True)

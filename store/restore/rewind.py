@@ -1,0 +1,207 @@
+"""Planning a rewind: every file as it was just before a prompt."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ckpt_tui.store.client.running import running_warnings
+from ckpt_tui.store.client.session import Session, Turn
+from ckpt_tui.store.errors import FolderMoved, Problem
+from ckpt_tui.store.evidence.events import INSTANT, Seen, SessionEvents
+from ckpt_tui.store.evidence.finder import Finder, Finding
+from ckpt_tui.store.evidence.text import encode
+from ckpt_tui.store.paths import moved
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.restore.guards import current, folder_trouble, guarded
+from ckpt_tui.store.restore.journal import Journal
+from ckpt_tui.store.restore.mentions import outside_mentions, unreached_mentions
+from ckpt_tui.store.restore.plan import Item, Plan, Purpose
+from ckpt_tui.store.restore.rivals import Rivals
+from ckpt_tui.store.snapshots.evidence import Authors, FolderCopy, manifest_after, manifest_at, manifests_of
+from ckpt_tui.store.state import Shape, State
+from ckpt_tui.store.wording import count, one_line
+
+if TYPE_CHECKING:
+    from ckpt_tui.store.git.repository import Repository
+
+SNAPSHOT = "snapshot"
+
+
+class Project:
+    """A session, and where its files are now."""
+
+    def __init__(self, places: Places, session: Session, root: str = "") -> None:
+        self.places, self.session, self.events = places, session, SessionEvents(session)
+        self.root = os.path.realpath(root) if root else session.root
+
+    @property
+    def cwd(self) -> str:
+        return self.here(self.session.cwd)
+
+    def here(self, recorded_path: str) -> str:
+        return moved(recorded_path, self.session.root, self.root)
+
+    def recorded(self, path: str) -> str:
+        return moved(path, self.root, self.session.root)
+
+    def require_folder(self) -> None:
+        if not (os.path.isabs(self.root) and os.path.isdir(self.root)):
+            where = self.root or "The session's folder"
+            raise FolderMoved(f"{where} is not a folder on this machine.", "Give the project's new place with --root.")
+
+
+class Checkpoint:
+    """The evidence for the moment before a prompt, or `after` its turn. Make a new one once the disk has changed."""
+
+    def __init__(self, project: Project, turn: Turn, *, after: bool = False) -> None:
+        project.require_folder()
+        self.project, self.turn, self.journal = project, turn, Journal(project.places)
+        pinned = os.path.join(project.places.pins, "file-history", project.session.id)
+        self.finder = Finder(project.events, _end_of(turn) if after else turn, pinned, self._seen, self._committed)
+        self.warnings: list[str] = []
+        self._manifests = manifests_of(project.places, project.session)
+        manifest = manifest_at(self._manifests, project.session, turn)
+        if after and manifest:
+            manifest = manifest_after(self._manifests, manifest)
+        root = project.here(manifest.root) if manifest else ""
+        stayed_behind = manifest and project.root != project.session.root and root == manifest.root
+        self.copy = FolderCopy(project.places, manifest, root) if manifest and not stayed_behind else None
+
+    def find(self, path: str, now: State) -> Finding:
+        left_out = ""
+        if self.copy:
+            state = self.copy.state(path)
+            if isinstance(state, State):
+                return Finding(state, SNAPSHOT)
+            left_out = state
+        recorded = self.project.recorded(path)
+        if left_out and recorded not in self.project.events.calls and recorded not in self.project.events.backups:
+            return Finding(None, doubt=f"the snapshot left it out: {left_out}")
+        return self.finder.find(recorded, now)
+
+    def plan(self, still_wanted: Callable[[], bool] = lambda: True) -> Plan:
+        try:
+            items = self._items(still_wanted)
+        except Problem as problem:
+            if not self.copy:
+                raise
+            self.warnings.append(f"This prompt's snapshot was not used. {problem}")
+            self.copy = None
+            items = self._items(still_wanted)
+        project, session = self.project, self.project.session
+        complete = bool(self.copy and not self.copy.manifest.shortfall)
+        if self.copy and not complete:
+            self.warnings.append(f"This prompt's snapshot is incomplete: {self.copy.manifest.shortfall}.")
+        if session.unreadable_at:
+            lines = count(len(session.unreadable_at), "line")
+            self.warnings.append(f"{lines} of the transcript could not be read, so this plan may lack evidence.")
+        return Plan(
+            Purpose.REWIND,
+            f'Rewind {one_line(session.title, 40)} to before "{one_line(self.turn.text, 50)}"',
+            project.root,
+            items,
+            session.id,
+            self.turn.id,
+            (*running_warnings(project.places.client, project.root), *self.warnings),
+            unreached_mentions(project, self.turn, self.copy if complete else None),
+            outside_mentions(project, session.since(self.turn)),
+        )
+
+    def _items(self, still_wanted: Callable[[], bool]) -> tuple[Item, ...]:
+        project = self.project
+        paths = set(map(project.here, self.finder.paths()))
+        paths |= {path for path in map(project.here, self.finder.read_then_named()) if not os.path.lexists(path)}
+        paths |= self.copy.changed_paths() if self.copy else set()
+        found = (self._item(path) for path in sorted(paths) if still_wanted())
+        items = list({item.path: item for item in found if item}.values())
+        ours = {item.path for item in items if self.journal.origin(item.path, item.now)[1]}
+        return guarded(items, project.places, replaceable=set(filter(None, map(replaceable, items))), ours=ours)
+
+    def _item(self, path: str) -> Item | None:
+        real = self._real(path)
+        now = current(real)
+        finding = self.find(path, now)
+        behind_link = finding.evidence != SNAPSHOT and os.path.isabs(real) and folder_trouble(real)
+        if finding.state == now and not finding.doubt and not behind_link:
+            return None
+        if finding.evidence == SNAPSHOT and now.shape is Shape.OTHER and not (finding.state and finding.state.exists):
+            return None
+        item = Item(real, now, finding.state, finding.evidence, finding.rebuilt, note=finding.note)
+        if finding.doubt and not now.exists:
+            read = self.finder.history(self.project.recorded(path)).last_reading(self.turn.time)
+            best = finding.state.read() if finding.state and finding.state.exists else None
+            item = replace(item, partial=best if best is not None or read is None else encode(read))
+        if finding.state is None or finding.state == now:
+            return replace(item, target=None, blocked=finding.doubt or "its folder is now a link")
+        return replace(item, doubt=finding.doubt, conflict=self._conflict(path, item))
+
+    def _real(self, path: str) -> str:
+        """A folder that was a link all along is no surprise: the file's real place is written."""
+        recorded_parent = self.finder.real_parent(self.project.recorded(path))
+        if recorded_parent and os.path.isabs(path) and "\0" not in path:
+            parent = os.path.realpath(os.path.dirname(path))
+            if parent == self.project.here(recorded_parent):
+                return os.path.join(parent, os.path.basename(path))
+        return path
+
+    def _conflict(self, path: str, item: Item) -> str:
+        now, by_restore = self.journal.origin(item.path, item.now)
+        recorded = self.project.recorded(path)
+        if by_restore:
+            return ""
+        if item.evidence == SNAPSHOT:
+            foreign, rival = self._authors.someone_else(path, recorded, lambda s: self.journal.ever_left(path, s))
+            if not foreign:
+                return "it is now a hard link, which this would break" if now.hard_linked else ""
+            name = self.rivals.last_to_edit(recorded, self.turn.time) or self.rivals.title_of(rival)
+            return f'changed by "{name}"' if name else "changed outside this session's turns, by someone else"
+        if self.finder.left_by_session(recorded, now):
+            return ""
+        name = self.rivals.last_to_edit(recorded, self.turn.time)
+        return f'changed since, by "{name}"' if name else "changed since, by something other than this session"
+
+    @cached_property
+    def rivals(self) -> Rivals:
+        return Rivals(self.project.places, self.project.session)
+
+    @cached_property
+    def _authors(self) -> Authors:
+        assert self.copy is not None
+        return Authors(self.copy, self._manifests, self.project.events, self.turn)
+
+    def _seen(self, recorded_path: str) -> list[Seen]:
+        path = self._real(self.project.here(recorded_path))
+        saved = [Seen(entry.time, written.before) for entry, written in self.journal.writes_to(path)]
+        return [*saved, Seen(float("inf"), current(path))]
+
+    @cached_property
+    def _baseline(self) -> tuple[Repository, str]:
+        from ckpt_tui.store.git.baseline import baseline_at
+        from ckpt_tui.store.git.repository import Repository
+
+        repository = Repository(self.project.root)
+        return repository, baseline_at(repository, self.project.session, self.turn).commit
+
+    def _committed(self, recorded_path: str) -> State | None:
+        path = self.project.here(recorded_path)
+        try:
+            repository, commit = self._baseline
+            return None if "\0" in path else repository.committed(commit, path)
+        except Problem:
+            return None
+
+
+def _end_of(turn: Turn) -> Turn:
+    """A prompt that was never sent, just after the turn's last step."""
+    last = max([turn.ended, *(call.ended for call in turn.calls)])
+    return replace(turn, id="", time=last + INSTANT, calls=[])
+
+
+def replaceable(item: Item) -> str:
+    """The path, if a link there may be replaced: a snapshot shows what it was, and that it shared no bytes."""
+    shared_then = bool(item.target and item.target.hard_linked and item.now.hard_linked)
+    return item.path if item.evidence == SNAPSHOT and not shared_then else ""

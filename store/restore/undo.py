@@ -1,0 +1,65 @@
+"""Undo is a plan like any other, so it is previewed, journaled, and can itself be undone."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ckpt_tui.store.client.running import running_clients, running_warnings
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.restore.guards import current, folder_trouble, guarded
+from ckpt_tui.store.restore.journal import Entry, Journal, Written
+from ckpt_tui.store.restore.plan import Item, Plan, Purpose, SessionFiles
+from ckpt_tui.store.restore.recovery import interrupted_restore
+from ckpt_tui.store.state import A_FOLDER, ABSENT
+
+
+def plan_undo(places: Places, reference: str | None = None) -> Plan:
+    interrupted_restore(places)
+    journal = Journal(places)
+    entry = journal.find(reference)
+    items = [item for change in entry.code if (item := _inverse(change, entry, journal))]
+    as_left = {item.path for item in items if not item.conflict and not item.now.hard_linked}
+    return Plan(
+        Purpose.UNDO,
+        _title(entry),
+        entry.root,
+        guarded(items, places, replaceable=as_left, ours=as_left),
+        entry.session_id,
+        entry.checkpoint_id,
+        warnings=running_warnings(places.client, entry.root) if items else (),
+        session=_inverse_session(places, entry),
+        undoes=entry.id,
+        tidy=tuple(entry.made_folders),
+    )
+
+
+def _title(entry: Entry) -> str:
+    verb, _, rest = entry.title.partition(": ")
+    return f"Redo: {rest}" if verb == "Undo" else f"Undo: {rest if verb == 'Redo' else entry.title}"
+
+
+def _inverse(change: Written, entry: Entry, journal: Journal) -> Item | None:
+    now = current(change.path)
+    as_left = ABSENT if now.obstacle == A_FOLDER and not change.after.exists else now
+    if now == change.before and not (change.after.exists and folder_trouble(change.path)):
+        return None
+    conflict = ""
+    if as_left != change.after:
+        by_restore = journal.origin(change.path, now)[1]
+        conflict = "" if by_restore else f"changed since restore {entry.id}"
+    note = "It was a hard link, and comes back as a file of its own." if change.before.hard_linked else ""
+    return Item(change.path, now, change.before, "journal", conflict=conflict, note=note)
+
+
+def _inverse_session(places: Places, entry: Entry) -> SessionFiles | None:
+    """The transcript is written last and removed first, so a session never lacks its backups."""
+    changes = [change for change in reversed(entry.files) if change.of_session]
+    items = [Item(change.path, current(change.path), change.before, "journal") for change in changes]
+    if not any(item.now != item.target for item in items):
+        return None
+    running = any(client.session_id == entry.new_session_id for client in running_clients(places.client))
+    used = any(item.now not in (change.before, change.after) for item, change in zip(items, changes, strict=True))
+    if running or used:
+        transcript = next((item for item in items if item.path.endswith(".jsonl")), items[0])
+        items = [replace(transcript, blocked="the new session has been used since, so it stays")]
+    return SessionFiles(entry.new_session_id, tuple(item for item in items if item.now != item.target))

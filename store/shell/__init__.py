@@ -1,0 +1,1 @@
+"""What a shell command may have done. A best effort: it reads commands and never runs them."""

@@ -1,0 +1,1 @@
+"""Whole-folder snapshots, and the hooks that take them."""

@@ -1,0 +1,87 @@
+"""What a snapshot leaves out, and why."""
+
+from __future__ import annotations
+
+import os
+
+from ckpt_tui.store.settings import Settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_DEPENDENCIES = frozenset(
+    """node_modules bower_components .venv __pycache__ .tox .nox .mypy_cache .pytest_cache .ruff_cache .gradle .next
+    .nuxt .svelte-kit .turbo .parcel-cache .terraform .dart_tool .pnpm-store .hg .svn .jj""".split()  # noqa: SIM905
+)
+# Some projects keep sources under these names, so they are left out only where git would ignore them.
+_USUALLY_BUILT = frozenset({"build", "dist", "target", "out", "obj", "vendor", "coverage", "Pods", ".cache"})
+_MARKS_OF_A_GENERATED_FOLDER = ("pyvenv.cfg", "CACHEDIR.TAG")
+
+
+def _spec(lines: list[str] | tuple[str, ...]) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec
+
+    patterns = []
+    for line in lines:
+        try:
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+        except ValueError:
+            continue  # git skips a malformed line too
+    return GitIgnoreSpec(patterns)
+
+
+class Rules:
+    """Paths are relative to the root, with forward slashes. `never` are absolute folders, such as our own."""
+
+    def __init__(self, root: str, settings: Settings, never: tuple[str, ...]) -> None:
+        self._root, self._settings, self._never = root, settings, never
+        self._in_git = os.path.lexists(os.path.join(root, ".git"))
+        self._specs: dict[object, GitIgnoreSpec] = {}
+        self.max_total = settings.snapshots_max_total_mb * 1e6
+        self.signature = repr((self._in_git, [(k, v) for k, v in sorted(vars(settings).items()) if "snapshots" in k]))
+
+    def _listed(self, patterns: tuple[str, ...], path: str) -> bool:
+        if patterns and patterns not in self._specs:
+            self._specs[patterns] = _spec(patterns)
+        return bool(patterns) and self._specs[patterns].match_file(path)
+
+    def ignored(self, path: str, ignore_folders: list[str]) -> bool:
+        """`ignore_folders` are those above the path that have a .gitignore, outermost first. A folder ends in "/"."""
+        for folder in reversed(ignore_folders):
+            if folder not in self._specs:
+                try:
+                    with open(os.path.join(self._root, folder, ".gitignore"), "rb") as file:
+                        self._specs[folder] = _spec(file.read().decode("utf-8-sig", "surrogateescape").splitlines())
+                except OSError:
+                    continue
+            if (verdict := self._specs[folder].check_file(path[len(folder) :]).include) is not None:
+                return verdict
+        return False
+
+    def against_folder(self, path: str, name: str, ignored: bool) -> str:
+        absolute = os.path.join(self._root, path).rstrip("/")
+        if absolute in self._never or path.endswith(".claude/worktrees/"):
+            return "not part of the project"
+        if self._listed(self._settings.snapshots_include, path):
+            return ""
+        if self._listed(self._settings.snapshots_exclude, path):
+            return "excluded in config.toml"
+        generated = name in _DEPENDENCIES or (name in _USUALLY_BUILT and (ignored or not self._in_git))
+        if generated or any(os.path.lexists(f"{absolute}/{mark}") for mark in _MARKS_OF_A_GENERATED_FOLDER):
+            return "a dependency or build folder"
+        return ""
+
+    def against_file(self, path: str, size: int, in_ignored_folder: bool, ignore_folders: list[str]) -> str:
+        settings = self._settings
+        if self._listed(settings.snapshots_exclude, path) and not self._listed(settings.snapshots_include, path):
+            return "excluded in config.toml"
+        if size > settings.snapshots_max_file_mb * 1e6:
+            reason = f"over {settings.snapshots_max_file_mb:g} MB"
+        elif size > settings.snapshots_max_ignored_file_kb * 1e3 and (
+            in_ignored_folder or self.ignored(path, ignore_folders)
+        ):
+            reason = f"ignored by git, and over {settings.snapshots_max_ignored_file_kb:g} kB"
+        else:
+            return ""
+        return "" if self._listed(settings.snapshots_include, path) else reason

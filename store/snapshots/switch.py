@@ -1,0 +1,50 @@
+"""Which folders have snapshots switched on, and the hook's log of failures."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ckpt_tui.store.files import load_document, private_folder, save_document
+from ckpt_tui.store.git.worktrees import is_home_or_above, project_of
+from ckpt_tui.store.paths import inside
+from ckpt_tui.store.wording import timestamp
+
+VERSION = 1
+_MAX_LOG = 200_000
+
+
+class Switch:
+    """`created` lists what we added to the client's settings besides our entries, so that it can go with them."""
+
+    def __init__(self, data: str | os.PathLike[str]) -> None:
+        self._path, self._log = os.path.join(data, "hooks.json"), os.path.join(data, "hook-failures.log")
+        fields = load_document(self._path, VERSION) if os.path.exists(self._path) else {}
+        self.folders: list[str] = fields.get("folders", [])
+        self.everywhere: bool = fields.get("everywhere", False)
+        self.created: list[str] = fields.get("created", [])
+
+    def save(self) -> None:
+        fields = {"folders": self.folders, "everywhere": self.everywhere, "created": self.created}
+        save_document(self._path, VERSION, fields)
+
+    def root_for(self, folder: str) -> str:
+        """The folder to snapshot for a session in `folder`; empty if snapshots are off there."""
+        project = project_of(folder)
+        chosen = max((root for root in self.folders if inside(folder, root)), key=len, default="")
+        if chosen and f"{os.sep}.claude{os.sep}worktrees{os.sep}" not in project[len(chosen) :]:
+            return chosen
+        return project if (chosen or self.everywhere) and not is_home_or_above(project) else ""
+
+    def failures(self) -> list[str]:
+        if not os.path.exists(self._log):
+            return []
+        with open(self._log, encoding="utf-8", errors="replace") as file:
+            return file.read().splitlines()
+
+
+def log_failure(data: str, message: str) -> None:
+    path = os.path.join(private_folder(data), "hook-failures.log")
+    too_long = os.path.exists(path) and os.path.getsize(path) > _MAX_LOG
+    with open(path, "w" if too_long else "a", encoding="utf-8", errors="replace") as file:
+        file.write(f"{timestamp(time.time())} {' '.join(message.split())}\n")

@@ -1,0 +1,134 @@
+"""Reading snapshots back: what a path held, and where two of them differ."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from ckpt_tui.store.blobs import Blobs
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.files import load_document, names_in
+from ckpt_tui.store.snapshots import scan
+from ckpt_tui.store.snapshots.shelf import VERSION, snapshots_folder
+from ckpt_tui.store.state import ABSENT, Shape, State
+from ckpt_tui.store.system import permissions
+
+_NOT_REACHED = "its folder was not reached"
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    path: str
+    root: str
+    time: float
+    tree: str
+    event: str
+    shortfall: str = ""
+    session: str = ""
+    prompt: str = ""
+    name: str = ""
+
+    @property
+    def id(self) -> str:
+        return os.path.basename(self.path).removesuffix(".json").partition("-")[2]
+
+
+@lru_cache(maxsize=20_000)
+def read_manifest(path: str) -> Manifest:
+    try:
+        return Manifest(path, **load_document(path, VERSION))
+    except TypeError as error:
+        raise Problem(f"{path} is damaged ({error}).") from error
+
+
+def readable_manifests(paths: list[str]) -> list[Manifest]:
+    """One that a power cut left empty, or that was just collected, is passed over."""
+    manifests = []
+    for path in paths:
+        try:
+            manifests.append(read_manifest(path))
+        except (Problem, OSError):
+            continue
+    return manifests
+
+
+def all_manifest_paths(data: str | os.PathLike[str]) -> list[str]:
+    shelves = [os.path.join(snapshots_folder(data), name) for name in names_in(snapshots_folder(data))]
+    return [os.path.join(shelf, name) for shelf in shelves for name in names_in(shelf) if name.endswith(".json")]
+
+
+@lru_cache(maxsize=256)
+def _document(data: str, digest: str) -> dict[str, Any]:
+    """A listing that is gone or damaged must never read as an empty folder, so this raises."""
+    try:
+        return dict(json.loads(Blobs(data).read(digest)))
+    except FileNotFoundError as error:
+        raise Problem(f"Part of a snapshot is gone: {error.filename}.") from error
+
+
+class Tree:
+    """A stored snapshot, or a scan of the folder as it is now. Paths are relative, with forward slashes."""
+
+    def __init__(self, data: str | os.PathLike[str], source: Manifest | scan.Scan) -> None:
+        self._data, self._source = os.fspath(data), source
+        self._unsaved = source.listings if isinstance(source, scan.Scan) else {}
+
+    @cached_property
+    def folders(self) -> Mapping[str, str]:
+        return self._source.tree if isinstance(self._source, scan.Scan) else _document(self._data, self._source.tree)
+
+    def listing(self, folder: str) -> Mapping[str, Any]:
+        if (digest := self.folders.get(folder)) is None:
+            return {}
+        return self._unsaved[digest] if digest in self._unsaved else _document(self._data, digest)
+
+    def state(self, path: str) -> State | str:
+        """The path's state, or why the snapshot does not know it. A folder counts as no file."""
+        folder = ""
+        for name in path.split("/"):
+            if folder not in self.folders:
+                return _NOT_REACHED
+            if (entry := self.listing(folder).get(name)) is None:
+                return ABSENT
+            kind, mode, size, modified, value = entry
+            if kind == scan.LEFT_OUT:
+                return str(value)
+            if kind != scan.FOLDER and folder + name != path:
+                return ABSENT
+            folder += name + "/"
+        if kind == scan.FOLDER:
+            return ABSENT
+        if kind == scan.LINK:
+            return State.of_link(os.fsencode(value), modified / 1e9)
+        source = Blobs(self._data).path(value)
+        return State(Shape.FILE, value, permissions(mode), size, source, modified / 1e9, kind == scan.HARD_LINKED)
+
+    def differences(self, other: Tree) -> Iterator[str]:
+        """Paths whose entries differ in more than their time. Folders are left to their contents."""
+        for folder in self.folders.keys() | other.folders.keys():
+            if self.folders.get(folder) != other.folders.get(folder):
+                ours, theirs = self.listing(folder), other.listing(folder)
+                for name in ours.keys() | theirs.keys():
+                    if _essence(ours.get(name)) != _essence(theirs.get(name)):
+                        yield folder + name
+
+    def left_out(self) -> list[tuple[str, str]]:
+        return sorted(
+            (folder + name, entry[4])
+            for folder in self.folders
+            for name, entry in self.listing(folder).items()
+            if entry[0] == scan.LEFT_OUT and name != ".git"
+        )
+
+
+def _essence(entry: list[Any] | None) -> tuple[object, ...] | None:
+    if entry is None:
+        return None
+    kind, mode, size, modified, value = entry
+    if kind == scan.LEFT_OUT:
+        return (size, modified) if modified else None
+    return None if kind == scan.FOLDER else (kind == scan.LINK, mode, value)

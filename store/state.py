@@ -1,0 +1,87 @@
+"""What is at a path, or what should be."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import lru_cache
+from hashlib import sha256
+
+from ckpt_tui.store.blobs import digest_of
+from ckpt_tui.store.errors import cause_of
+from ckpt_tui.store.system import READ_FLAGS, permissions
+
+# A file older than this can't change again without its times changing.
+_SETTLED_SECONDS = 3
+
+
+class Shape(StrEnum):
+    ABSENT = "absent"
+    FILE = "file"
+    LINK = "link"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """Two states are equal if their shape, bytes and mode are. A link's bytes are its target."""
+
+    shape: Shape
+    digest: str = ""
+    mode: int = 0
+    size: int = field(default=0, compare=False)
+    source: str | bytes = field(default=b"", compare=False, repr=False)
+    modified: float = field(default=0.0, compare=False)
+    hard_linked: bool = field(default=False, compare=False)
+    obstacle: str = field(default="", compare=False)
+
+    @classmethod
+    def of_bytes(cls, data: bytes, mode: int) -> State:
+        return cls(Shape.FILE, sha256(data).hexdigest(), permissions(mode), len(data), data)
+
+    @classmethod
+    def of_link(cls, target: bytes, modified: float = 0.0) -> State:
+        return cls(Shape.LINK, sha256(target).hexdigest(), 0, len(target), target, modified)
+
+    @property
+    def exists(self) -> bool:
+        return self.shape is not Shape.ABSENT
+
+    def read(self) -> bytes:
+        if isinstance(self.source, bytes):
+            return self.source
+        with open(os.open(self.source, READ_FLAGS), "rb") as file:
+            return file.read()
+
+
+ABSENT = State(Shape.ABSENT)
+A_FOLDER = "a folder is in the way"
+
+
+def look(path: str, *, fresh: bool = False) -> State:
+    """Never follows a link at `path`. `fresh` reads the bytes even if the file's times say that it is unchanged."""
+    try:
+        status = os.lstat(path)
+        if stat.S_ISLNK(status.st_mode):
+            return State.of_link(os.fsencode(os.readlink(path)), status.st_mtime)
+        if not stat.S_ISREG(status.st_mode):
+            special = "a FIFO" if stat.S_ISFIFO(status.st_mode) else "a device or socket"
+            return State(Shape.OTHER, obstacle=A_FOLDER if stat.S_ISDIR(status.st_mode) else f"{special} is in the way")
+        if fresh or time.time() - status.st_ctime < _SETTLED_SECONDS:
+            digest = digest_of(path)
+        else:
+            digest = _remembered_digest(path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    except (FileNotFoundError, NotADirectoryError):
+        return ABSENT
+    except (OSError, ValueError) as error:
+        return State(Shape.OTHER, obstacle=f"it can't be read: {cause_of(error)}")
+    mode = permissions(status.st_mode)
+    return State(Shape.FILE, digest, mode, status.st_size, path, status.st_mtime, status.st_nlink > 1)
+
+
+@lru_cache(maxsize=20_000)
+def _remembered_digest(path: str, *signature: int) -> str:
+    return digest_of(path)

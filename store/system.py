@@ -1,0 +1,132 @@
+"""Everything that differs between operating systems. The hook imports this, so it stays light."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from ckpt_tui.store.errors import Problem
+
+WINDOWS = sys.platform == "win32"
+_RAW = getattr(os, "O_BINARY", 0)
+# Never follow a link, and never wait on a FIFO that took a file's place.
+READ_FLAGS = os.O_RDONLY | _RAW | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+CREATE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _RAW
+_FICLONE = 0x40049409
+
+
+class Busy(Problem):
+    """Another process holds the lock."""
+
+
+class Lock:
+    """A lock that the system releases when its holder dies, so it can never go stale."""
+
+    def __init__(self, path: str, *, shared: bool = False, wait: float = 60) -> None:
+        self._path, self._shared, self._wait = path, shared, wait
+
+    def __enter__(self) -> None:
+        self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+        deadline = time.monotonic() + self._wait
+        while not self._try():
+            if time.monotonic() >= deadline:
+                os.close(self._descriptor)
+                raise Busy("Another ckpt-tui is writing.", "Try again in a moment.")
+            time.sleep(0.01)
+
+    def __exit__(self, *failure: object) -> None:
+        os.close(self._descriptor)
+
+    def _try(self) -> bool:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(self._descriptor, msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(self._descriptor, (fcntl.LOCK_SH if self._shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
+
+
+def sync_folder(folder: str) -> None:
+    """Makes a rename in `folder` survive a power cut. Windows has no such call."""
+    if not WINDOWS:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def clone(source: int, destination: str) -> bool:
+    """Creates `destination` sharing the blocks of the open file `source`, where the file system can."""
+    if sys.platform == "darwin":
+        import ctypes
+
+        current_folder = -2
+        if ctypes.CDLL(None).fclonefileat(source, current_folder, os.fsencode(destination), 0) == 0:
+            os.chmod(destination, 0o600)
+            return True
+    elif sys.platform == "linux":
+        import fcntl
+
+        target = os.open(destination, CREATE_FLAGS, 0o600)
+        try:
+            fcntl.ioctl(target, _FICLONE, source)
+            return True
+        except OSError:
+            os.unlink(destination)
+        finally:
+            os.close(target)
+    return False
+
+
+def copy_ownership(model: str, path: str) -> None:
+    """Gives a replacement its predecessor's owner and extended attributes, as far as we are allowed to."""
+    try:
+        if sys.platform != "win32":
+            status = os.lstat(model)
+            os.chown(path, status.st_uid, status.st_gid)
+        if sys.platform == "linux":
+            for name in os.listxattr(model):
+                os.setxattr(path, name, os.getxattr(model, name))
+    except OSError:
+        return
+
+
+def permissions(mode: int) -> int:
+    """The part of a mode that this system keeps."""
+    return (0o666 if mode & 0o200 else 0o444) if WINDOWS else mode & 0o7777
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    """Runs one of our modules. -P keeps the user's own files, in the current folder, off the import path."""
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def start_detached(command: list[str]) -> None:
+    import subprocess
+
+    nowhere = subprocess.DEVNULL
+    subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=not WINDOWS)
+
+
+def clipboard_command() -> list[str] | None:
+    import shutil
+
+    known = [["pbcopy"], ["clip.exe"]]
+    known += [["wl-copy"]] if os.environ.get("WAYLAND_DISPLAY") else []
+    known += [["xclip", "-selection", "clipboard"], ["xsel", "-ib"]] if os.environ.get("DISPLAY") else []
+    return next((command for command in known if shutil.which(command[0])), None)
+
+
+def editor_command() -> list[str]:
+    import shlex
+
+    chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if WINDOWS else "vi")
+    return shlex.split(chosen, posix=not WINDOWS)

@@ -1,0 +1,52 @@
+"""Small phrases that the screens, the command line and the logs share."""
+
+from __future__ import annotations
+
+import time
+
+_CONTROLS = {code: chr(0x2400 + code) for code in range(0x20) if code not in (0x09, 0x0A)} | {0x7F: "␡"}
+_DIRECTION_AND_BREAKS = [*range(0x80, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A), 0xFEFF]
+_VISIBLE = (
+    _CONTROLS
+    | {code: f"<{code:04X}>" for code in _DIRECTION_AND_BREAKS}
+    | dict.fromkeys(range(0xD800, 0xE000), "\ufffd")
+)
+
+
+def visible(text: str) -> str:
+    """Outside text, made safe for a terminal: controls are shown, not obeyed. Tabs and newlines stay."""
+    return text if text.isprintable() else text.translate(_VISIBLE)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def age(moment: float) -> str:
+    seconds = time.time() - moment
+    for unit, length in (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= length:
+            return f"{seconds // length:.0f}{unit}"
+    return "now"
+
+
+def ago(moment: float) -> str:
+    return "just now" if (span := age(moment)) == "now" else f"{span} ago"
+
+
+def size(number: float) -> str:
+    for unit, length in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if number >= length:
+            return f"{number / length:.1f} {unit}"
+    return f"{number:.0f} B"
+
+
+def timestamp(moment: float) -> str:
+    """UTC to the millisecond, as the client writes it."""
+    seconds, milliseconds = divmod(round(moment * 1000), 1000)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{milliseconds:03}Z"
