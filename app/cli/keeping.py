@@ -76,7 +76,9 @@ def point(terminal: Terminal, options: Namespace) -> int:
         if not options.dry_run:
             terminal.confirm(f'Delete the restore point "{chosen.name}"?')
             points.delete_point(chosen)
-        return terminal.result(_point_fields(chosen), [f'{"Would delete" if options.dry_run else "Deleted"} "{chosen.name}".'])  # fmt: skip
+        return terminal.result(
+            _point_fields(chosen), [f'{"Would delete" if options.dry_run else "Deleted"} "{chosen.name}".']
+        )
     plan = narrowed(points.plan_point(places, chosen), options.path)
     return (
         show_plan(terminal, plan, raw=options.raw) if options.action == "diff" else carry_out(terminal, options, plan)
@@ -124,7 +126,7 @@ def usage(terminal: Terminal, options: Namespace) -> int:
             yield f"{size(project.total):>9}  {project.root}"
             yield from [f"{size(project.saved):>11}  snapshots and journal"] * bool(project.saved)
             for use in project.sessions[:_SESSIONS_SHOWN]:
-                yield f"{size(use.client + use.pinned):>11}  {use.row.id[:8]}  {use.row.title}{' (pinned)' * bool(use.pinned)}"  # fmt: skip
+                yield f"{size(use.client + use.pinned):>11}  {use.row.id[:8]}  {use.row.title}{' (pinned)' * bool(use.pinned)}"
             if rest := project.sessions[_SESSIONS_SHOWN:]:
                 yield f"{size(sum(use.client + use.pinned for use in rest)):>11}  {count(len(rest), 'smaller session')}"
         yield f"{size(sum(project.total for project in projects)):>9}  in all"

@@ -299,7 +299,7 @@ class Record:
 
     def successor(self, uuid: str, moment: float, fields: Json) -> Record:
         """A new record, written in the same folder and by the same release as this one."""
-        context = {key: self._raw[key] for key in ("userType", "cwd", "version", "gitBranch") if key in self._raw}
+        context: Json = {key: self._raw[key] for key in ("userType", "cwd", "version", "gitBranch") if key in self._raw}
         stamp = {"uuid": uuid, "timestamp": timestamp(moment)}
         return Record({"parentUuid": None, "isSidechain": False, **fields, **stamp, **context})
 

@@ -46,7 +46,9 @@ class Passage:
         if self.voice is not Voice.TOOL:
             return record.queued_text or record.text
         arguments = next((use.arguments for use in record.tool_uses if use.id == self.use_id), {})
-        lines = [f"{name}: {v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)}" for name, v in arguments.items()]  # fmt: skip
+        lines = [
+            f"{name}: {v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)}" for name, v in arguments.items()
+        ]
         results = record_at(self.transcript, self.result_spot).tool_results if self.result_spot >= 0 else []
         output = next((result.text for result in results if result.use_id == self.use_id), "(no result)")
         return "\n".join([*lines, "", output])

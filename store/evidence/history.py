@@ -142,7 +142,7 @@ class FileHistory:
                 version, backup = self._whole_copy(event) or (version if unchanged else None), event.backup
             elif isinstance(event, Used) and event.call.changes_file:
                 change, backup = event.call.change(), None
-                version = change and step_forward(change, version, _source(event.call))
+                version = step_forward(change, version, _source(event.call)) if change else None
             elif isinstance(event, Used) and event.call.act is Act.READ:
                 if (reading := event.call.reading()) and reading.whole:
                     version = as_read(reading, version)

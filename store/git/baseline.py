@@ -48,7 +48,9 @@ def _reflog(repository: Repository) -> list[tuple[int, str, bool]]:
     if not repository.head:
         return []
     moves = []
-    for line in repository.fields("log", "-g", "-z", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", "HEAD", "--"):  # fmt: skip
+    for line in repository.fields(
+        "log", "-g", "-z", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", "HEAD", "--"
+    ):
         commit, selector, *action = line.split(" ")
         moves.append((int(selector.partition("{")[2][:-1]), commit, action[:2] == ["commit", "(initial):"]))
     return moves
@@ -72,6 +74,8 @@ def git_warnings(root: str, session: Session, turn: Turn) -> tuple[str, ...]:
             now = "HEAD is now detached" if branch == "HEAD" else f"you are now on {branch}"
             warnings.append(f"This prompt ran on branch {turn.branch}; {now}.")
         base = baseline_at(repository, session, turn).commit
-        if repository.head and (made := int(repository.text("rev-list", "--count", f"{base}..HEAD" if base else "HEAD", "--"))):  # fmt: skip
+        if repository.head and (
+            made := int(repository.text("rev-list", "--count", f"{base}..HEAD" if base else "HEAD", "--"))
+        ):
             warnings.append(f"{count(made, 'commit')} since this prompt will stay: a restore changes only the files.")
     return tuple(warnings)

@@ -17,7 +17,8 @@ def differences(repository: Repository, commit: str) -> dict[str, str]:
     suspects = set(repository.fields(*listing) if commit else repository.fields("ls-files", "-z"))
     suspects.update(repository.fields("ls-files", "-z", "--others", "--exclude-standard"))
     tracks_modes = repository.text("config", "--bool", "core.fileMode", worst_status=1) != "false"
-    found, to_hash = {}, {}
+    found: dict[str, str] = {}
+    to_hash: dict[str, str] = {}
     for name in sorted(suspects):
         path, entry = os.path.normpath(os.path.join(repository.root, name)), tree.get(name)
         present = os.path.lexists(path) and not folder_trouble(path)

@@ -37,7 +37,7 @@ def _git(folder: str, *arguments: str, stdin: bytes = b"", worst_status: int = 0
     with tempfile.TemporaryFile() as given:
         given.write(stdin)
         given.seek(0)
-        status, output, errors = Git(folder).execute(  # type: ignore[call-overload]
+        status, output, errors = Git(folder).execute(
             ["git", *_SAFE_OPTIONS, *arguments],
             istream=given,
             env=_SAFE_ENVIRONMENT,

@@ -117,7 +117,9 @@ def collect(places: Places, settings: Settings, doomed: frozenset[str] = frozens
         latest = {holder.root if isinstance(holder, Manifest) else "": holder.id for holder in known}.values()
         oldest, quota = time.time() - settings.retention_days * 86400, settings.retention_quota_mb * 1e6
         dropped = []
-        for holder in sorted(known, key=lambda holder: (holder.id not in doomed, holder.time >= oldest, isinstance(holder, Entry))):  # fmt: skip
+        for holder in sorted(
+            known, key=lambda holder: (holder.id not in doomed, holder.time >= oldest, isinstance(holder, Entry))
+        ):
             named = isinstance(holder, Manifest) and holder.event == POINT
             expired = holder.time < oldest or (ledger.needed > quota and holder.id not in latest)
             if holder.id in doomed or (expired and not named):

@@ -51,7 +51,8 @@ def _copy(source: str, destination: str) -> None:
     temporary = os.path.join(private_folder(os.path.dirname(destination)), f".{os.urandom(6).hex()}.tmp")
     try:
         write_new(source, temporary, durable=True)
-        shutil.copymode(source, temporary)
+        # A backup keeps its time, which the client compares. A transcript gets a new one, or it would expire at once.
+        (shutil.copymode if destination.endswith(layout.SUFFIX) else shutil.copystat)(source, temporary)
         os.replace(temporary, destination)
     finally:
         remove(temporary)

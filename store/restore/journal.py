@@ -152,10 +152,10 @@ class Journal:
     def _decode(self, fields: dict[str, Any]) -> Entry:
         def state(stored: dict[str, Any]) -> State:
             source = self.blobs.path(stored["digest"]) if stored["digest"] else b""
-            return State(**stored | {"shape": Shape(stored["shape"]), "source": source})
+            return replace(State(**stored), shape=Shape(stored["shape"]), source=source)
 
         files = [Written(f["path"], state(f["before"]), state(f["after"]), f["of_session"]) for f in fields["files"]]
-        return Entry(**fields | {"files": files, "skipped": [Skip(**skip) for skip in fields["skipped"]]})
+        return replace(Entry(**fields), files=files, skipped=[Skip(**skip) for skip in fields["skipped"]])
 
 
 def _encode(entry: Entry) -> dict[str, Any]:

@@ -28,7 +28,12 @@ class Rivals:
 
     def last_to_edit(self, path: str, since: float) -> str:
         """Forks share their early edits, so an edit counts only if it is later than all of ours."""
-        ours = [call.ended for turn in self._session.turns for call in turn.calls if call.subject == path and call.changes_file]  # fmt: skip
+        ours = [
+            call.ended
+            for turn in self._session.turns
+            for call in turn.calls
+            if call.subject == path and call.changes_file
+        ]
         editors = self._catalog.editors_of(path, after=max([since, *ours]) + 0.001)
         return self.title_of(next((other for other in editors if other != self._session.id), ""))
 

@@ -51,6 +51,9 @@ def _stage(change: Written, temporary: str) -> None:
         if change.before.shape is Shape.FILE:
             copy_ownership(change.path, temporary)
         os.chmod(temporary, target.mode)
+        if change.of_session:
+            # The client takes a file that is older than its backup to be unchanged, so a copy keeps its time.
+            os.utime(temporary, (target.modified, target.modified))
     staged = look(temporary, fresh=True)
     if staged.obstacle or staged.digest != target.digest:
         raise Problem(staged.obstacle or "the saved copy of it is damaged, or changed after the preview")

@@ -74,7 +74,9 @@ def manifest_at(manifests: list[Manifest], session: Session, turn: Turn) -> Mani
 
 def manifest_after(manifests: list[Manifest], prompt: Manifest) -> Manifest | None:
     """The session's next snapshot: the end of that turn, or the next prompt if the turn was interrupted."""
-    return next((m for m in manifests if m.time > prompt.time and (m.session, m.root) == (prompt.session, prompt.root)), None)  # fmt: skip
+    return next(
+        (m for m in manifests if m.time > prompt.time and (m.session, m.root) == (prompt.session, prompt.root)), None
+    )
 
 
 class _Span(NamedTuple):

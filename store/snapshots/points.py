@@ -59,7 +59,9 @@ def plan_point(places: Places, point: Manifest) -> Plan:
             items.append(Item(path, now, None, blocked=f"the restore point left it out: {then}"))
         elif then != now and (then.exists or now.shape is not Shape.OTHER):
             item = Item(path, now, then, SNAPSHOT)
-            items.append(replace(item, conflict="it is now a hard link, which this would break") if now.hard_linked else item)  # fmt: skip
+            items.append(
+                replace(item, conflict="it is now a hard link, which this would break") if now.hard_linked else item
+            )
     incomplete = (f"This restore point is incomplete: {point.shortfall}.",) if point.shortfall else ()
     return Plan(
         Purpose.POINT,

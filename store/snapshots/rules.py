@@ -22,13 +22,13 @@ _MARKS_OF_A_GENERATED_FOLDER = ("pyvenv.cfg", "CACHEDIR.TAG")
 def _spec(lines: list[str] | tuple[str, ...]) -> GitIgnoreSpec:
     from pathspec import GitIgnoreSpec
 
-    patterns = []
+    spec = GitIgnoreSpec.from_lines([])
     for line in lines:
         try:
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
+            spec += GitIgnoreSpec.from_lines([line])
         except ValueError:
             continue  # git skips a malformed line too
-    return GitIgnoreSpec(patterns)
+    return spec
 
 
 class Rules:
