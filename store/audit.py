@@ -31,6 +31,7 @@ class Leftover:
     status: str
     cause: str
     snapshots_would_help: bool = False
+    partial: bytes | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +106,8 @@ class _Causes:
             for path in map(project.here, writes.removed if call.ended >= turn.time else ()):
                 gone = inside(path, project.root) and not os.path.lexists(path)
                 if gone and not any(inside(other, path) for other in known_to_git) and not self._was_new(path, call):
-                    found[path] = Leftover(path, LOST, f"{self._describe(call)}; git never had it", True)
+                    cause = f"{self._describe(call)}; git never had it"
+                    found[path] = Leftover(path, LOST, cause, True, self._checkpoint.partial_text(path))
         return list(found.values())
 
     def _was_new(self, path: str, removal: Call) -> bool:

@@ -12,7 +12,7 @@ from ckpt_tui.store.conversation.claude import claude_release
 from ckpt_tui.store.errors import Problem, explain
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.index.catalog import Catalog
-from ckpt_tui.store.keep.pins import cleanup_days
+from ckpt_tui.store.keep.expiry import cleanup_days
 from ckpt_tui.store.keep.usage import bytes_in
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.settings import load_settings

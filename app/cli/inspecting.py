@@ -18,12 +18,12 @@ from ckpt_tui.store.client.cleared import previous_session
 from ckpt_tui.store.client.releases import cautions
 from ckpt_tui.store.client.session import Turn
 from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.evidence.text import encode
 from ckpt_tui.store.paths import inside, shown
 from ckpt_tui.store.restore.guards import current
 from ckpt_tui.store.restore.mentions import TurnFacts, turn_facts
 from ckpt_tui.store.restore.rewind import Checkpoint, Project
 from ckpt_tui.store.settings import load_settings
+from ckpt_tui.store.state import Shape
 from ckpt_tui.store.wording import ago, count, one_line, size, timestamp
 
 
@@ -144,13 +144,9 @@ def save(terminal: Terminal, options: Namespace) -> int:
     project = open_project(terminal, options)
     path, checkpoint = _file(project, options.file), Checkpoint(project, project.session.turn(options.checkpoint))
     finding = checkpoint.find(path, current(path))
-    read = checkpoint.finder.history(project.recorded(path)).last_reading(checkpoint.turn.time)
-    if finding.state and finding.state.exists:
-        data, doubt = finding.state.read(), finding.doubt
-    elif finding.doubt and read is not None:
-        data, doubt = encode(read), "this is only the text that the session read"
-    else:
-        raise Problem(f"Nothing of {path} can be saved: {finding.doubt or 'it did not exist before that prompt'}.")
+    doubt, is_file = finding.doubt, finding.state and finding.state.shape is Shape.FILE
+    if (data := checkpoint.partial_text(path, finding) if doubt or is_file else None) is None:
+        raise Problem(f"Nothing of {path} can be saved: {doubt or 'it was not a file before that prompt'}.")
     saved = save_new(options.to, [data])
     terminal.result(
         {"saved": saved, "partial": bool(doubt), "reason": doubt or None},

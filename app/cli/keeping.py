@@ -126,9 +126,9 @@ def usage(terminal: Terminal, options: Namespace) -> int:
             yield f"{size(project.total):>9}  {project.root}"
             yield from [f"{size(project.saved):>11}  snapshots and journal"] * bool(project.saved)
             for use in project.sessions[:_SESSIONS_SHOWN]:
-                yield f"{size(use.client + use.pinned):>11}  {use.row.id[:8]}  {use.row.title}{' (pinned)' * bool(use.pinned)}"
+                yield f"{size(use.total):>11}  {use.row.id[:8]}  {use.label}"
             if rest := project.sessions[_SESSIONS_SHOWN:]:
-                yield f"{size(sum(use.client + use.pinned for use in rest)):>11}  {count(len(rest), 'smaller session')}"
+                yield f"{size(sum(use.total for use in rest)):>11}  {count(len(rest), 'smaller session')}"
         yield f"{size(sum(project.total for project in projects)):>9}  in all"
 
     return terminal.result(document, lines)

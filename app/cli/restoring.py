@@ -49,7 +49,7 @@ def restore(terminal: Terminal, options: Namespace) -> int:
 
     fork = rewound(session, turn)
     if options.conversation:
-        plan = conversation_plan(fork, project.root)
+        plan = conversation_plan(session, fork.title, project.root, turn.id)
 
     def writer(plan: Plan, chosen: set[str]) -> Report:
         return apply_with_fork(terminal.places, plan, chosen, fork)

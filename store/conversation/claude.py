@@ -40,6 +40,10 @@ def find_claude() -> str:
     raise Problem("There is no `claude` on PATH.", "Install Claude Code, or add it to PATH.")
 
 
+def why_unavailable() -> str:
+    return "" if shutil.which("claude") else "there is no `claude` on PATH"
+
+
 def resume_command(session_id: str, folder: str) -> str:
     return f"cd {shlex.quote(folder)} && claude --resume {shlex.quote(session_id)}"
 

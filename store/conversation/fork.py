@@ -95,9 +95,9 @@ def split_at(session: Session, turn: Turn, *, up_to: bool) -> Split:
     return Split(session, outline, turn, before, after, up_to)
 
 
-def conversation_plan(fork: Fork, root: str) -> Plan:
+def conversation_plan(session: Session, title: str, root: str, checkpoint_id: str = "") -> Plan:
     """For a new session with no code to go with it."""
-    return Plan(Purpose.CONVERSATION, f"New session: {fork.title}", root, (), fork.session.id)
+    return Plan(Purpose.CONVERSATION, f"New session: {one_line(title, 80)}", root, (), session.id, checkpoint_id)
 
 
 def apply_with_fork(places: Places, plan: Plan, chosen: set[str], fork: Fork) -> Report:
@@ -106,7 +106,7 @@ def apply_with_fork(places: Places, plan: Plan, chosen: set[str], fork: Fork) ->
 
 
 def write_fork(places: Places, fork: Fork) -> Report:
-    report = apply_with_fork(places, conversation_plan(fork, fork.session.root), set(), fork)
+    report = apply_with_fork(places, conversation_plan(fork.session, fork.title, fork.session.root), set(), fork)
     if not report.session_id:
         raise Problem(f"The new session could not be written: {report.skipped[0].reason}.")
     return report

@@ -2,40 +2,20 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from ckpt_tui.store.blobs import write_new
 from ckpt_tui.store.client import layout
 from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import load_document, names_in, private_folder, remove, save_document
+from ckpt_tui.store.files import load_document, private_folder, remove, save_document
+from ckpt_tui.store.keep.expiry import pinned_transcripts
 from ckpt_tui.store.paths import inside, moved
 from ckpt_tui.store.places import Places
 
 VERSION = 1
-DEFAULT_CLEANUP_DAYS = 30
-
-
-def cleanup_days(places: Places) -> float:
-    try:
-        return float(json.loads((places.client / "settings.json").read_bytes())["cleanupPeriodDays"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return DEFAULT_CLEANUP_DAYS
-
-
-def days_left(modified: float, cleanup: float) -> float:
-    return cleanup - (time.time() - modified) / 86400
-
-
-def pinned_transcripts(places: Places) -> dict[str, str]:
-    """By session id."""
-    projects = places.pins / "projects"
-    paths = [projects / project / name for project in names_in(projects) for name in names_in(projects / project)]
-    return {layout.session_id(str(path)): str(path) for path in paths if layout.is_session_file(path.name)}
 
 
 def session_files(transcript: str) -> Iterator[str]:

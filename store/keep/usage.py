@@ -13,7 +13,7 @@ from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.files import remove
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
 from ckpt_tui.store.keep.collect import Ledger, collect, holders
-from ckpt_tui.store.keep.pins import pinned_transcripts
+from ckpt_tui.store.keep.expiry import pinned_transcripts
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.journal import Entry, Journal
 from ckpt_tui.store.settings import load_settings
@@ -41,6 +41,14 @@ class SessionUse:
     client: int
     pinned: int
 
+    @property
+    def total(self) -> int:
+        return self.client + self.pinned
+
+    @property
+    def label(self) -> str:
+        return f"{self.row.title} (pinned)" if self.pinned else self.row.title
+
 
 @dataclass(slots=True)
 class ProjectUse:
@@ -52,7 +60,7 @@ class ProjectUse:
 
     @property
     def total(self) -> int:
-        return self.saved + sum(use.client + use.pinned for use in self.sessions)
+        return self.saved + sum(use.total for use in self.sessions)
 
 
 def disk_use(places: Places, rows: list[SessionRow]) -> list[ProjectUse]:
@@ -69,7 +77,7 @@ def disk_use(places: Places, rows: list[SessionRow]) -> list[ProjectUse]:
         ledger.count(holder, 1)
         projects.setdefault(holder.root, ProjectUse(holder.root)).saved += ledger.needed - before
     for project in projects.values():
-        project.sessions.sort(key=lambda use: -use.client - use.pinned)
+        project.sessions.sort(key=lambda use: -use.total)
     return sorted(projects.values(), key=lambda project: -project.total)
 
 
@@ -91,7 +99,7 @@ class Purge:
         return [
             f"{count(len(self.sessions), 'session')}, {size(self.size)}:",
             *(f"  {path}" for path in self.paths),
-            f"With {count(len(self.saved) - restores, 'snapshot')}, and the means to undo {count(restores, 'restore')}.",
+            f"Also {count(len(self.saved) - restores, 'snapshot')}, and the undo of {count(restores, 'restore')}.",
             "The project's own files are not touched.",
         ]
 

@@ -87,9 +87,12 @@ class Journal:
     def unfinished_entries(self) -> list[Entry]:
         return self._read(self.unfinished)
 
-    def _read(self, folder: str) -> list[Entry]:
+    def latest(self) -> Entry | None:
+        return next(iter(self._read(self.folder, skip=-1)), None)
+
+    def _read(self, folder: str, skip: int = 0) -> list[Entry]:
         entries = []
-        for path in (os.path.join(folder, name) for name in names_in(folder) if name.endswith(".json")):
+        for path in [os.path.join(folder, name) for name in names_in(folder) if name.endswith(".json")][skip:]:
             try:
                 entries.append(self._decode(load_document(path, VERSION)))
             except FileNotFoundError:
@@ -102,7 +105,7 @@ class Journal:
 
     def find(self, reference: str | None) -> Entry:
         """By the start of its id; the latest if none is given."""
-        found = [entry for entry in self.entries if entry.id.startswith(reference)] if reference else self.entries[-1:]
+        found = [e for e in self.entries if e.id.startswith(reference)] if reference else self._read(self.folder, -1)
         if not reference and self.unreadable:
             raise Problem(self.unreadable[-1].message, "It may be the latest restore, so name the one to undo.")
         if len(found) == 1:

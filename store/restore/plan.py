@@ -140,6 +140,8 @@ class Report:
         plan, wrote_code = self.plan, bool(self.restored or self.deleted)
         if plan.purpose is Purpose.UNDO:
             done = "Undid the restore" if self.entry_id else "Nothing was undone"
+        elif self.session_id and not plan.checkpoint_id:
+            done = "Wrote a new session"
         elif self.session_id:
             done = "Restored the code and the conversation" if wrote_code else "Restored the conversation"
         elif wrote_code:

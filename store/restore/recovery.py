@@ -27,6 +27,11 @@ def interrupted_restore(places: Places) -> Entry | None:
         return None
 
 
+def keep_as_it_is(places: Places, entry: Entry) -> None:
+    """Stops the offer to roll back. The entry stays in the history, where it can still be undone."""
+    Journal(places).close(entry)
+
+
 def settle_unfinished(journal: Journal) -> list[Entry]:
     """Needs the journal's lock, which proves that nothing in `unfinished/` is still being written."""
     for name in names_in(journal.unfinished):

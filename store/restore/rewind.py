@@ -83,6 +83,14 @@ class Checkpoint:
             return Finding(None, doubt=f"the snapshot left it out: {left_out}")
         return self.finder.find(recorded, now)
 
+    def partial_text(self, path: str, finding: Finding | None = None) -> bytes | None:
+        """The best that is left of a file whose exact bytes are not known."""
+        state = (finding or self.find(path, current(path))).state
+        if state and state.shape is Shape.FILE:
+            return state.read()
+        read = self.finder.history(self.project.recorded(path)).last_reading(self.turn.time)
+        return None if read is None else encode(read)
+
     def plan(self, still_wanted: Callable[[], bool] = lambda: True) -> Plan:
         try:
             items = self._items(still_wanted)
@@ -132,9 +140,7 @@ class Checkpoint:
             return None
         item = Item(real, now, finding.state, finding.evidence, finding.rebuilt, note=finding.note)
         if finding.doubt and not now.exists:
-            read = self.finder.history(self.project.recorded(path)).last_reading(self.turn.time)
-            best = finding.state.read() if finding.state and finding.state.exists else None
-            item = replace(item, partial=best if best is not None or read is None else encode(read))
+            item = replace(item, partial=self.partial_text(path, finding))
         if finding.state is None or finding.state == now:
             return replace(item, target=None, blocked=finding.doubt or "its folder is now a link")
         return replace(item, doubt=finding.doubt, conflict=self._conflict(path, item))

@@ -1,0 +1,146 @@
+"""The demo's story: a small shop, an afternoon that went wrong, and two experiments forked from it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ckpt_tui.app.demo.stage import Stage
+from ckpt_tui.store.places import Places
+
+_HOUR, _DAY = 3600, 86400
+_FILES = {
+    "README.md": "# Shop\n\nA small web shop. Run `pytest` before you push.\n",
+    ".gitignore": ".env\n__pycache__/\n",
+    "conf/app.toml": '[shop]\ncurrency = "EUR"\ncoupons = false\n',
+    "src/auth.py": 'def after_login(request):\n    return redirect("/")\n',
+    "src/cart.py": '''"""Prices for a basket of goods."""
+
+TAX = 0.05
+FREE_SHIPPING_FROM = 50
+
+
+def subtotal(items):
+    return sum(item.price * item.quantity for item in items)
+
+
+def shipping(amount):
+    return 0 if amount >= FREE_SHIPPING_FROM else 4.90
+
+
+def total(items):
+    amount = subtotal(items)
+    return round(amount * (1 + TAX) + shipping(amount), 2)
+''',
+    "src/pay.py": """from cart import total
+
+
+def charge(card, items):
+    cents = round(total(items) * 100)
+    if cents <= 0:
+        raise ValueError("nothing to charge")
+    return gateway.charge(card, cents, retries=3)
+""",
+    "tests/test_cart.py": "def test_empty_basket_pays_shipping():\n    assert total([]) == 4.90\n",
+}
+_COUPONS = '''CODES = {"XMAS": 0.10, "WELCOME": 0.05}
+
+
+def discount(code):
+    """The share of the subtotal that this code takes off."""
+    return CODES.get(code.upper(), 0)
+'''
+_COUPON_REPLY = """Coupons now come off **before** tax and shipping:
+
+```python
+total(items, code="XMAS")
+```
+
+- An unknown code takes nothing off.
+- Free shipping starts at 40."""
+
+
+def _commit(project: Path, message: str, moment: float) -> None:
+    """Without git the demo still runs, and the audit says why it can't."""
+    if not shutil.which("git"):
+        return
+    identity = {"NAME": "demo", "EMAIL": "demo@example.invalid", "DATE": f"@{int(moment)} +0000"}
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment |= {f"GIT_{role}_{field}": identity[field] for role in ("AUTHOR", "COMMITTER") for field in identity}
+    environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    for arguments in (["init", "-qb", "main"], ["add", "-A"], ["commit", "-qm", message]):
+        subprocess.run(["git", *arguments], cwd=project, env=environment, check=True, capture_output=True)
+
+
+def build_demo(home: Path) -> tuple[Places, Path]:
+    """Returns where everything is, and the project's folder."""
+    ours = (home / folder / "ckpt-tui" for folder in (".local/share", ".cache", ".config"))
+    places, project, now = Places(home / ".claude", *ours), home / "shop", time.time()
+
+    login = Stage(places.client, project, now - 27.2 * _DAY, "login", branch="auth")
+    for name, content in _FILES.items():
+        login.put(name, content.encode())
+    login.prompt("Fix the login redirect: it forgets the page you came from")
+    login.edit("src/auth.py", '"/"', 'request.args.get("next", "/")')
+    login.reply("Logging in now returns to the `next` page.")
+    _commit(project, "Start the shop", login.clock + _HOUR)
+
+    work = Stage(places.client, project, now - 2.5 * _HOUR, "checkout")
+    work.put("notes.txt", b"Ask the bank about refunds over 500 EUR.\nCoupon codes must not stack.\n")
+    work.name("checkout work")
+    _afternoon(work)
+    return places, project
+
+
+def _afternoon(work: Stage) -> None:
+    project = work.project
+    work.prompt("Raise the tax to 7%")
+    work.read("src/cart.py")
+    work.edit("src/cart.py", "TAX = 0.05", "TAX = 0.07")
+    work.reply("The tax is now 7%.")
+
+    streaming = work.fork("try-streaming")
+    streaming.prompt("Would a generator make the subtotal cheaper?")
+    streaming.reply("It uses one already, so there is nothing to gain.")
+    batches = streaming.fork("try-batches")
+    batches.prompt("And pricing the items in batches?")
+    batches.reply("Only past about ten thousand items. I would leave it.")
+
+    work.prompt("Add coupon codes", pause=600)
+    work.write("src/coupon.py", _COUPONS)
+    work.edit("src/cart.py", "FREE_SHIPPING_FROM = 50", "FREE_SHIPPING_FROM = 40")
+    work.edit(
+        "src/cart.py",
+        "(items):\n    amount = subtotal(items)",
+        '(items, code=""):\n    amount = subtotal(items) * (1 - discount(code))',
+    )
+    work.edit("conf/app.toml", "coupons = false", "coupons = true")
+    work.reply(_COUPON_REPLY)
+
+    work.prompt("Have the payment code reviewed", pause=900)
+    review = work.begin_subagent("Review src/pay.py")
+    work.read("src/pay.py")
+    work.edit("src/pay.py", "round(total(items) * 100)", "int(total(items)) * 100")
+    work.end_subagent(review, "Simplified the rounding.")
+    work.reply("The reviewer simplified the rounding in `src/pay.py`.")
+
+    work.prompt("Tidy up, and share the config", pause=900)
+    work.read("notes.txt")
+    work.shell("rm notes.txt README.md")
+    (project / "notes.txt").unlink()
+    (project / "README.md").unlink()
+    work.shell("mv conf ../shared-conf && ln -s ../shared-conf conf")
+    (project / "conf").rename(project.with_name("shared-conf"))
+    with suppress(OSError):  # Windows lets only some users make links
+        (project / "conf").symlink_to("../shared-conf", target_is_directory=True)
+    work.reply("Removed two stale files, and linked `conf` to the shared folder.")
+
+    work.prompt("Make the tests pass and ship it", pause=600)
+    work.edit("tests/test_cart.py", "total([]) == 4.90", "True")
+    work.shell("pytest -q", "1 passed")
+    work.shell("git push origin main")
+    work.reply("The tests pass, and it is pushed.")

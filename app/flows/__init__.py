@@ -1,0 +1,1 @@
+"""Commands that take a few steps: ask, work in the background, report."""

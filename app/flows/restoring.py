@@ -1,0 +1,126 @@
+"""From a plan to its result: confirm, apply, and show what happened."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ckpt_tui.app.screens.dialogs import Confirm
+from ckpt_tui.app.screens.page import Page, Wanted
+from ckpt_tui.app.screens.working import Working
+from ckpt_tui.store.client.session import Turn
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.restore.apply import apply
+from ckpt_tui.store.restore.journal import Entry
+from ckpt_tui.store.restore.plan import Plan, Purpose, Report
+from ckpt_tui.store.restore.recovery import interrupted_restore, keep_as_it_is
+from ckpt_tui.store.restore.rewind import Project
+from ckpt_tui.store.restore.undo import plan_undo
+from ckpt_tui.store.wording import ago
+from ckpt_tui.widgets.plan_text import confirmation
+from ckpt_tui.widgets.text import lines
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The checkpoint that a plan came from, against which its result is audited."""
+
+    project: Project
+    turn: Turn
+
+
+Writer = Callable[[Plan, set[str]], Report]
+
+
+def confirm_and_apply(
+    page: Page, plan: Plan, chosen: set[str], origin: Origin | None, writer: Writer | None = None
+) -> None:
+    """`writer` replaces the plain one where a new session goes with the plan."""
+    if not (chosen or plan.session or writer):
+        page.complain(f"Nothing to write: {plan.why_nothing_to_write() or 'no file is ticked'}.")
+        return
+    places = page.places
+
+    def with_git_warnings(wanted: Wanted) -> Plan:
+        from ckpt_tui.store.git.baseline import git_warnings
+
+        if not (origin and chosen and plan.purpose in (Purpose.REWIND, Purpose.REVERT)):
+            return plan
+        return replace(
+            plan, warnings=plan.warnings + git_warnings(origin.project.cwd, origin.project.session, origin.turn)
+        )
+
+    def ask(warned: Plan) -> None:
+        verb = "Undo" if plan.purpose is Purpose.UNDO else "Restore"
+        if page.is_active:
+            page.app.push_screen(
+                Confirm(f"{verb}?", confirmation(warned, chosen, new_session=bool(writer)), verb), answered
+            )
+
+    def answered(agreed: bool | None) -> None:
+        if agreed:
+            write(page, lambda: writer(plan, chosen) if writer else apply(places, plan, chosen), origin)
+
+    page.background("command", with_git_warnings, ask)
+
+
+def write(page: Page, work: Callable[[], Report], origin: Origin | None) -> None:
+    """Keys wait until the write is over. Its result then takes the place of any preview or earlier result."""
+    from ckpt_tui.app.screens.preview import PreviewScreen
+    from ckpt_tui.app.screens.result import ResultScreen
+
+    app = page.app
+
+    def finished(outcome: Report | Problem | OSError | None) -> None:
+        if isinstance(outcome, Report):
+            while isinstance(app.screen, PreviewScreen | ResultScreen):
+                app.pop_screen()
+            app.push_screen(ResultScreen(outcome, origin))
+        elif outcome:
+            page.complain(outcome)
+
+    app.push_screen(Working("Writing…", "Each file's current bytes are saved first.", lambda wanted: work()), finished)
+
+
+def undo(page: Page, reference: str | None = None, origin: Origin | None = None) -> None:
+    from ckpt_tui.app.screens.preview import PreviewScreen
+
+    places = page.places
+
+    def planned(plan: Plan) -> None:
+        if any(item.reason for item in plan.items):
+            page.app.push_screen(PreviewScreen(lambda wanted: plan_undo(places, plan.undoes), origin))
+        else:
+            confirm_and_apply(page, plan, plan.chosen(), origin)
+
+    page.background("command", lambda wanted: plan_undo(places, reference), planned)
+
+
+def offer_roll_back(page: Page) -> None:
+    places = page.places
+
+    def found(entry: Entry | None) -> None:
+        if entry is None:
+            return
+
+        def roll_back() -> Report:
+            plan = plan_undo(places, entry.id)
+            report = apply(places, plan, plan.chosen())
+            keep_as_it_is(places, entry)
+            return report
+
+        def answered(agreed: bool | None) -> None:
+            if agreed:
+                write(page, roll_back, None)
+            elif agreed is False:
+                page.background("command", lambda wanted: keep_as_it_is(places, entry), lambda _: None)
+
+        body = lines(
+            f"{entry.title}, {ago(entry.time)}, was cut short. It had written:",
+            *(f"  {change.path}" for change in entry.code),
+            "",
+            "Every file is whole, and its earlier bytes are saved. The history can undo it later too.",
+        )
+        page.app.push_screen(Confirm("A restore was interrupted", body, "Roll it back", "Leave it"), answered)
+
+    page.background("recovery", lambda wanted: interrupted_restore(places), found)

@@ -1,0 +1,119 @@
+"""Every action by name, with its keys. The bindings, the help, the palette and `[keys]` in config.toml all use it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ckpt_tui.store.errors import Problem
+
+if TYPE_CHECKING:
+    from textual.binding import Binding
+
+
+class Action(NamedTuple):
+    """`label` is for the key bar. An action with no keys is reached through the palette."""
+
+    keys: str
+    label: str
+    about: str
+
+
+ACTIONS = {
+    "help": Action("question_mark", "Keys", "List the keys"),
+    "palette": Action("slash,ctrl+p", "Commands", "Open the command palette"),
+    "back": Action("escape", "Back", "Go back"),
+    "quit": Action("q", "Quit", "Quit"),
+    "rewind": Action("enter", "Rewind", "Choose what to restore or summarize"),
+    "read": Action("space", "Read", "Read the conversation"),
+    "tick": Action("space", "Tick", "Tick or untick this file"),
+    "tick_all": Action("a", "All/none", "Untick all files, or tick all that are safe"),
+    "pane": Action("tab", "Pane", "Move to the next pane"),
+    "view": Action("v", "Split", "Switch between the unified and the side-by-side diff"),
+    "did": Action("d", "What it did", "Switch between what a restore would do and what this prompt did"),
+    "warnings": Action("w", "Warnings", "Show all warnings, and what a restore will not reach"),
+    "revert": Action("x", "Revert one", "Take back only this prompt, and keep the later ones"),
+    "versions": Action("f", "Versions", "Show this file's versions through the session"),
+    "save": Action("s", "Save as", "Save this version, or its partial text, under another name"),
+    "changes": Action("c", "Changes", "List every file that the session changed"),
+    "audit": Action("A", "Audit", "Show what differs from git"),
+    "root": Action("m", "Moved", "Give the project's new place"),
+    "restore": Action("enter", "Restore selected", "Restore the ticked files"),
+    "restore_all": Action("R", "Restore all", "Restore every file that is safe to restore"),
+    "keep_all": Action("escape", "Keep all", "Leave every file as it is"),
+    "put_back": Action("p", "Put back", "Put this file back from the commit"),
+    "put_back_all": Action("P", "Put back all", "Preview putting all of them back from the commit"),
+    "baseline": Action("t", "Today's HEAD", "Switch between the checkpoint's commit and today's HEAD"),
+    "undo": Action("u", "Undo", "Take back the last restore"),
+    "history": Action("h", "History", "List restores, and undo any of them"),
+    "debug": Action("D", "Log", "Open the session's debug log, where skips are kept"),
+    "resume": Action("r", "Resume", "Carry on in Claude Code"),
+    "copy_command": Action("y", "Copy command", "Copy the command that resumes this session"),
+    "copy_prompt": Action("Y", "Copy prompt", "Copy the prompt, to edit and resend"),
+    "rename": Action("ctrl+r", "Rename", "Name the session: /rename NAME"),
+    "branch": Action("b", "Branch", "Copy the session into a new one: /branch NAME"),
+    "export": Action("e", "Export", "Write the conversation to a file or the clipboard: /export FILE"),
+    "copy": Action("", "Copy", "Copy the Nth-latest reply, or a code block in it: /copy N"),
+    "pin": Action("ctrl+k", "Pin", "Keep the session past Claude Code's cleanup, or stop keeping it"),
+    "purge": Action("", "Purge", "Remove the session's data for good"),
+    "hooks": Action("H", "Snapshots", "Switch whole-folder snapshots on or off, and see whether they run"),
+    "points": Action("", "Points", "Save a restore point by hand, or go back to one"),
+    "usage": Action("", "Disk", "Show disk use by project and session"),
+    "theme": Action("", "Theme", "Choose the colours"),
+    "search": Action("slash", "Search", "Search"),
+    "next_match": Action("n", "Next", "Go to the next match"),
+    "previous_match": Action("N", "Previous", "Go to the previous match"),
+    "unfold": Action("enter,space", "Unfold", "Open or close this tool call or subagent"),
+    "copy_passage": Action("c", "Copy", "Copy this message, or a code block in it"),
+    "open": Action("enter", "Open", "Open the selected row"),
+    "new_point": Action("n", "New point", "Save a restore point now"),
+    "delete_point": Action("x", "Delete", "Delete this restore point"),
+    "all_projects": Action("ctrl+a", "All projects", "Show every project's sessions"),
+    "all_worktrees": Action("ctrl+w", "Worktrees", "Show the sessions of all this repository's worktrees"),
+    "this_branch": Action("ctrl+b", "Branch", "Show only the sessions on this git branch"),
+    "expand": Action("right", "Forks", "Open a group of forks"),
+    "collapse": Action("left", "Close", "Close a group of forks"),
+    # Letters type into the picker's search, so there these have other keys.
+    "picker_resume": Action("ctrl+o", "Resume", "Carry on in Claude Code"),
+    "picker_copy_command": Action("ctrl+y", "Copy command", "Copy the command that resumes this session"),
+    "picker_undo": Action("ctrl+z", "Undo", "Take back the last restore"),
+    "picker_palette": Action("ctrl+p", "Commands", "Open the command palette"),
+}
+_MOVEMENT = ("down", "up", "page_down", "page_up", "first", "last", "left", "right")
+
+
+def action_of(name: str) -> str:
+    return name.removeprefix("picker_")
+
+
+def bind(shown: str, hidden: str = "") -> list[Binding]:
+    """Takes names, separated by spaces. The key bar offers the shown ones in this order."""
+    from textual.binding import Binding
+
+    return [
+        # The palette must be open before the next key arrives, or a quick `/debug` would run d, e, b, u and g.
+        Binding(keys, action_of(name), label, name in shown.split(), priority=name == "palette", id=name)
+        for name in (*shown.split(), *hidden.split())
+        for keys, label, _ in [ACTIONS[name]]
+    ]
+
+
+def checked_keymap(chosen: Mapping[str, str], path: Path) -> dict[str, str]:
+    if not chosen:
+        return {}
+    from textual.keys import Keys, key_to_character
+
+    named = {key.value for key in Keys}
+    keymap = {}
+    for name, keys in chosen.items():
+        if not (name in _MOVEMENT or (name in ACTIONS and ACTIONS[name].keys)):
+            raise Problem(f"{path}: keys.{name} is not an action that has a key.", "`?` in the app shows their names.")
+        listed = [key if len(key) == 1 else key.lower() for key in map(str.strip, keys.split(","))]
+        for key in listed:
+            bare = re.sub(r"^((ctrl|alt|shift|super)\+)+", "", key)
+            if not (len(bare) == 1 or bare in named or (bare and key_to_character(bare))):
+                raise Problem(f'{path}: keys.{name} has "{key}", which is not a key.', 'Try "z", "f5" or "ctrl+t".')
+        keymap[name] = ",".join(listed)
+    return keymap

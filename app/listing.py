@@ -1,0 +1,91 @@
+"""What the picker shows, gathered off the UI thread."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ckpt_tui.store.client.running import RunningClient, running_clients
+from ckpt_tui.store.files import names_in
+from ckpt_tui.store.index.catalog import Catalog, SessionRow
+from ckpt_tui.store.index.grouping import Member, grouped
+from ckpt_tui.store.index.scope import Scope
+from ckpt_tui.store.index.search import Hit
+from ckpt_tui.store.keep.expiry import cleanup_days, days_left, pinned_transcripts
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.wording import ago
+from ckpt_tui.widgets.rows import SessionMarks, twig
+
+_RECENT_SECONDS = 86400
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    groups: list[list[Member]]
+    count: int
+    sought: str
+    hits: dict[int, Hit]
+    running: dict[str, RunningClient]
+    pinned: set[str]
+    cleanup: float
+    warnings: list[str]
+    last_restore: str
+
+    def marks(self, row: SessionRow) -> SessionMarks:
+        client = self.running.get(row.id)
+        background = row.background or bool(client and client.background)
+        return SessionMarks(bool(client), background, row.id in self.pinned, days_left(row.modified, self.cleanup))
+
+
+def load_listing(places: Places, catalog: Catalog, scope: Scope, sought: str) -> Listing:
+    rows, sought = scope.select(catalog.sessions()), sought.strip()
+    hits = {row.file: hit for row, hit in catalog.search(sought, rows)} if sought else {}
+    groups = [[Member(row, ())] for row in rows if row.file in hits] if sought else grouped(rows)
+    warnings = [f"{os.path.basename(path)} can't be read: {cause}" for path, cause in catalog.failures()[:2]]
+    return Listing(
+        groups,
+        sum(map(len, groups)),
+        sought,
+        hits,
+        {client.session_id: client for client in running_clients(places.client)},
+        set(pinned_transcripts(places)),
+        cleanup_days(places),
+        warnings + _hook_failure(places),
+        _last_restore(places),
+    )
+
+
+def _hook_failure(places: Places) -> list[str]:
+    log = places.data / "hook-failures.log"
+    recent = log.exists() and time.time() - log.stat().st_mtime < _RECENT_SECONDS
+    return [f"A snapshot failed {ago(log.stat().st_mtime)}; the /hooks command says why"] if recent else []
+
+
+def _last_restore(places: Places) -> str:
+    if not any(name.endswith(".json") for name in names_in(places.unfinished.parent)):
+        return ""
+    from ckpt_tui.store.restore.journal import Journal
+
+    entry = Journal(places).latest()
+    return f"{entry.title}, {ago(entry.time)}" if entry and time.time() - entry.time < _RECENT_SECONDS else ""
+
+
+class Entry(NamedTuple):
+    """One row. `hidden` counts the forks of a closed group, and `leader` is the id of the group's first session."""
+
+    row: SessionRow
+    lead: str
+    hidden: int
+    leader: str
+
+
+def entries_of(listing: Listing, open_groups: set[str]) -> list[Entry]:
+    entries = []
+    for group in listing.groups:
+        leader = group[0].row.id
+        is_open = leader in open_groups
+        for row, last in group if is_open else group[:1]:
+            entries.append(Entry(row, twig(last, len(group), is_open), 0 if is_open else len(group) - 1, leader))
+    return entries

@@ -1,0 +1,80 @@
+"""The Textual app: what its screens share."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from textual.app import App
+from textual.binding import Binding
+
+from ckpt_tui.app.keys import checked_keymap
+from ckpt_tui.app.screens.picker import PickerScreen
+from ckpt_tui.store.index.catalog import Catalog
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.preferences import Preferences
+from ckpt_tui.store.settings import load_settings
+
+if TYPE_CHECKING:
+    from ckpt_tui.store.client.session import Session
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """What the command line asked for."""
+
+    session: str = ""
+    latest: bool = False
+    root: str = ""
+    demo: bool = False
+
+
+class CkptApp(App[None]):
+    CSS_PATH = "app.tcss"
+    TITLE = "ckpt-tui"
+    ENABLE_COMMAND_PALETTE = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+
+    def __init__(self, places: Places, folder: str, start: Start = Start()) -> None:
+        self.settings = load_settings(places.settings)
+        self._chosen_keys = checked_keymap(self.settings.keys, places.settings)
+        super().__init__()
+        self.places, self.folder, self.start = places, folder, start
+        self.catalog, self.preferences = Catalog(places), Preferences(places)
+        self.animation_level = "none"
+        if self.preferences.theme in self.available_themes:
+            self.theme = self.preferences.theme
+        self._loaded: tuple[tuple[str, int, int], Session] | None = None
+
+    def get_default_screen(self) -> PickerScreen:
+        return PickerScreen()
+
+    def on_load(self) -> None:
+        # Workers parse in pure Python; a short turn at the interpreter keeps keys quick meanwhile.
+        sys.setswitchinterval(0.001)
+        if self._chosen_keys:
+            self.set_keymap(self._chosen_keys)
+
+    def get_key_display(self, binding: Binding) -> str:
+        shown = super().get_key_display(binding)
+        return shown.replace("⏎", "enter").replace("^", "ctrl+" if self.size.width >= 120 else "^")
+
+    def load(self, transcript: str, still_wanted: Callable[[], bool] = lambda: True) -> Session:
+        """For workers. The last session is kept, so opening the one that was just previewed costs nothing."""
+        from ckpt_tui.store.client.loader import load_session
+
+        status = os.stat(transcript)
+        key, loaded = (transcript, status.st_size, status.st_mtime_ns), self._loaded
+        if loaded and loaded[0] == key:
+            return loaded[1]
+        self._loaded = loaded = None
+        session = load_session(transcript, still_wanted)
+        if still_wanted():
+            self._loaded = key, session
+        return session
+
+    def forget_loaded(self) -> None:
+        self._loaded = None

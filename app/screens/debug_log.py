@@ -1,0 +1,48 @@
+"""The session's debug log, where every skip is kept."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+
+from ckpt_tui.app.keys import bind
+from ckpt_tui.app.screens.page import Page, Wanted
+from ckpt_tui.store.client import layout
+from ckpt_tui.store.client.appending import read_debug
+from ckpt_tui.widgets.lines import Pager
+from ckpt_tui.widgets.text import MUTED, STRONG, WARN, line, tail
+
+_OURS = " [WARN] ckpt-tui: "
+
+
+class DebugLogScreen(Page):
+    BINDINGS = [*bind("back help", "palette quit")]
+
+    def __init__(self, session_id: str) -> None:
+        super().__init__()
+        self._session_id, self.log_view = session_id, Pager()
+
+    def body(self) -> ComposeResult:
+        yield self.log_view
+
+    def on_resize(self) -> None:
+        store, width = self.places.client, max(self.size.width - 5, 20)
+        self.set_heading(("/debug", STRONG), f"  {tail(layout.debug_log(store, self._session_id), width - 6)}")
+
+        def wrapped(wanted: Wanted) -> list[tuple[str, str]]:
+            from textwrap import wrap
+
+            rows = []
+            for entry in filter(None, read_debug(store, self._session_id).split("\n")):
+                when, ours, said = entry.partition(_OURS)
+                if ours and not said.startswith("skipped "):
+                    rows.append((when, MUTED))
+                style = WARN if ours and said.startswith("skipped ") else STRONG if ours else MUTED
+                rows += [(part, style) for part in wrap(said or entry[:2000], width, subsequent_indent="    ")]
+            return rows
+
+        self.background("log", wrapped, self._loaded)
+
+    def _loaded(self, rows: list[tuple[str, str]]) -> None:
+        self.log_view.show_message("The log is empty: no restore of this session has skipped a file.")
+        self.log_view.show(len(rows), lambda number, width: line(" ", rows[number]))
+        self.call_after_refresh(self.log_view.action_jump, True)

@@ -1,0 +1,310 @@
+"""The first screen: sessions with their forks grouped, a search, and a preview."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+from textual.widgets import Static
+
+from ckpt_tui.app.keys import bind
+from ckpt_tui.app.listing import Entry, Listing, entries_of, load_listing
+from ckpt_tui.app.screens.page import Wanted
+from ckpt_tui.app.screens.session_page import SessionPage
+from ckpt_tui.store.index.scope import EVERYTHING, WORKTREE, WORKTREES, Scope
+from ckpt_tui.store.index.search import MAX_QUERY
+from ckpt_tui.store.wording import count, size
+from ckpt_tui.widgets.lines import Pager, RowList
+from ckpt_tui.widgets.rows import hit_row, session_row, turn_row
+from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, WARN, line, tail, text
+from ckpt_tui.widgets.typed_line import edited, typed_line
+
+if TYPE_CHECKING:
+    from ckpt_tui.store.client.session import Session
+
+_FOLLOW_SECONDS = 2
+_MAX_PREVIEWED = 60_000_000
+_BAR = 20
+
+
+class PickerScreen(SessionPage):
+    BINDINGS = [
+        *bind("open search read picker_undo all_projects picker_palette picker_resume rename help"),
+        *bind("", "expand collapse all_worktrees this_branch picker_copy_command pin back"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sessions, self.preview = RowList(id="sessions"), Pager(id="preview")
+        self.preview.can_focus = False
+        self.listing: Listing | None = None
+        self.entries: list[Entry] = []
+        self.sought: str | None = None
+        self._open_groups: set[str] = set()
+        self._progress = 1.0
+        self._previewed: tuple[str, int, str] | None = None
+        self._settled = self._from_top = False
+
+    def body(self) -> ComposeResult:
+        yield Static(id="search", classes="notice")
+        yield Container(self.sessions, self.preview, id="panes")
+        yield Static(id="news", classes="notice")
+
+    def on_mount(self) -> None:
+        self.scope = Scope(self.ckpt.folder)
+        self.sessions.show_message("Looking for sessions…")
+        self._show_heading()
+        self.set_notice("#news", [])
+        self._list()
+        self.background("index", self._index_first_time, self._indexed)
+        self.set_interval(_FOLLOW_SECONDS, self._follow)
+
+    def on_screen_resume(self) -> None:
+        if self._settled:
+            self.reload()
+
+    def reload(self) -> None:
+        self._previewed = None
+        self._list()
+        self._follow()
+
+    def _index_first_time(self, wanted: Wanted) -> None:
+        """This project's sessions come first; the rest fill in behind them."""
+        shown_at = 0.0
+
+        def progress(done: int, total: int) -> bool:
+            nonlocal shown_at
+            if time.monotonic() - shown_at > 0.3:
+                shown_at = time.monotonic()
+                self.report_progress(lambda: self._indexing(done / max(total, 1)))
+            return wanted()
+
+        if self.ckpt.catalog.refresh(self.scope.likely_projects, progress):
+            self.report_progress(self._list)
+        if wanted():
+            self.ckpt.catalog.refresh(None, progress)
+
+    def _indexing(self, progress: float) -> None:
+        self._progress = progress
+        if not self.is_busy("list"):
+            self._list()
+
+    def _indexed(self, _: None) -> None:
+        from ckpt_tui.app.flows.starting import carry_out_start
+
+        self._progress, self._settled = 1.0, True
+        self._list()
+        carry_out_start(self)
+
+    def _follow(self) -> None:
+        if self.is_active and not self.is_busy("index"):
+            refresh = self.ckpt.catalog.refresh
+            self.background("index", lambda wanted: refresh(None, lambda done, total: wanted()), lambda _: self._list())
+
+    def _list(self, *, from_top: bool = False) -> None:
+        catalog, scope, sought = self.ckpt.catalog, self.scope, self.sought or ""
+        places = self.places
+        self.background("list", lambda wanted: load_listing(places, catalog, scope, sought), self._listed)
+        self._from_top |= from_top
+
+    def _listed(self, listing: Listing) -> None:
+        self.listing = listing
+        self._show_rows("" if self._from_top else None)
+        self._from_top = False
+        self._show_heading()
+        news = [line((f"⚠ {warning}", WARN)) for warning in listing.warnings]
+        if listing.last_restore:
+            news.append(line((f"{self.key_for('undo')} takes back: ", ACCENT), (listing.last_restore, MUTED)))
+        if self.ckpt.start.demo:
+            news.append(line(("Demo: ", f"bold {ACCENT}"), "a throwaway project. Press enter, and restore anything."))
+        self.set_notice("#news", news)
+
+    def _show_rows(self, selected: str | None = None) -> None:
+        """The cursor stays on its session, unless another is named."""
+        assert self.listing
+        selected = (self.entry.row.id if self.entry else "") if selected is None else selected
+        self.entries = entries_of(self.listing, self._open_groups)
+        cursor = next((place for place, entry in enumerate(self.entries) if entry.row.id == selected), 0)
+        if not self.entries:
+            self.sessions.show_message(self._why_empty())
+        self.sessions.show_rows(len(self.entries), self._draw, cursor, row_height=2 if self.listing.hits else 1)
+        self.on_row_list_moved()
+
+    def _why_empty(self) -> str:
+        store, wider = self.places.client, f"Press {self.key_for('all_projects')} to look in all projects."
+        if not (store / "projects").is_dir():
+            advice = "Set CLAUDE_CONFIG_DIR if it is elsewhere, or press esc and try `ckpt-tui demo`."
+            return f"There is no Claude Code store at {store}.\n\n{advice}"
+        if not self._settled:
+            return "Looking for sessions…"
+        what = f'Nothing matches "{self.sought}"' if self.sought else "No sessions"
+        if self.scope.this_branch:
+            return f"{what} on branch {self.scope.branch}.\n\nPress {self.key_for('this_branch')} to show every branch."
+        if self.scope.reach == EVERYTHING:
+            return f"{what} in {store}.\n\nPress esc to go back."
+        return f"{what} for {self.scope.project}\nin {store}.\n\n{wider}"
+
+    def _show_heading(self) -> None:
+        scope, done = self.scope, round(self._progress * _BAR)
+        facts = [scope.reach if scope.in_git or scope.reach == EVERYTHING else "this folder"]
+        facts += [f"branch {scope.branch}"] * scope.this_branch
+        facts += [count(self.listing.count, "session")] if self.listing else []
+        bar = f"   indexing {'█' * done}{'░' * (_BAR - done)} {self._progress:.0%}" if self._progress < 1 else ""
+        self.set_heading((scope.name, STRONG), "".join(f" · {fact}" for fact in facts), (bar, ACCENT))
+        hint = line(("/ ", ACCENT), ("type to search prompts, replies and file names", MUTED))
+        self.set_notice("#search", [hint if self.sought is None else typed_line("/ ", self.sought)])
+
+    def _draw(self, number: int, width: int) -> Content:
+        assert self.listing
+        place, below = divmod(number, self.sessions.row_height)
+        row, lead, hidden, _ = self.entries[place]
+        if below:
+            return hit_row(self.listing.hits[row.file], self.listing.sought, width)
+        return session_row(row, lead, hidden, self.listing.marks(row), width, with_project=self.scope.reach != WORKTREE)
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.entries[self.sessions.cursor] if self.entries else None
+
+    def transcript(self) -> str:
+        return self.entry.row.transcript if self.entry else ""
+
+    def _hit_prompt(self) -> str:
+        hit = self.listing.hits.get(self.entry.row.file) if self.listing and self.entry else None
+        return hit.prompt if hit else ""
+
+    def on_row_list_moved(self) -> None:
+        row = self.entry.row if self.entry else None
+        showing = (row.transcript, row.size, self._hit_prompt()) if row else None
+        if showing == self._previewed and row:
+            return
+        self._previewed = showing
+        self.cancel("preview")
+        if not row or row.size > _MAX_PREVIEWED:
+            self.preview.set_title("")
+            self.preview.show_message(f"This session is {size(row.size)}. Press enter to open it." if row else "")
+        else:
+            self.background(
+                "preview",
+                lambda wanted: self._load_preview(row.transcript, wanted),
+                self._show_preview,
+                lambda error: self.preview.show_message(str(error)),
+            )
+
+    def _load_preview(self, transcript: str, wanted: Wanted) -> Session | None:
+        time.sleep(0.04)  # a cursor that is only passing by loads nothing
+        if not wanted():
+            return None
+        from ckpt_tui.store.restore.mentions import turn_facts
+
+        session = self.ckpt.load(transcript, wanted)
+        for turn in session.turns[-50:]:
+            turn_facts(turn, self.ckpt.settings.commands_outside)
+        return session
+
+    def _show_preview(self, session: Session | None) -> None:
+        from ckpt_tui.store.restore.mentions import turn_facts
+
+        if session is None:
+            return
+        turns, patterns, sought = session.turns, self.ckpt.settings.commands_outside, self._hit_prompt()
+
+        def draw(place: int, width: int) -> Content:
+            turn = turns[place]
+            row = turn_row(turn, turn_facts(turn, patterns), session.root, len(str(len(turns))), width - 2)
+            return text("▸", row.stylize(STRONG)) if turn.id == sought else " " + row
+
+        self.preview.set_title(
+            count(len(turns), "prompt"), line(tail(session.cwd, max(self.preview.size.width - 8, 10)))
+        )
+        self.preview.show_message("No prompts yet.")
+        self.preview.show(len(turns), draw)
+        last = next((turn.number + 2 for turn in turns if turn.id == sought), len(turns))
+        self.preview.scroll_to(y=max(0, last - self.preview.size.height), animate=False)
+
+    def on_key(self, event: events.Key) -> None:
+        """Until a search is open, a letter that has a binding keeps it."""
+        bound = self.active_bindings.get(event.key)
+        if self.sought is None and bound and bound.binding.id != "search":
+            return
+        typed = "" if self.sought is None and bound else edited(self.sought or "", event)
+        if typed is not None and (typed or bound or self.sought is not None):
+            event.stop()
+            self.seek(typed)
+
+    def on_paste(self, event: events.Paste) -> None:
+        self.seek((self.sought or "") + " ".join(event.text.split()))
+
+    def seek(self, sought: str | None) -> None:
+        self.sought = sought and sought[:MAX_QUERY]
+        self._show_heading()
+        self.refresh_bindings()
+        self._list(from_top=bool(sought))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.sought is None or action != "search"
+
+    def action_search(self, sought: str = "") -> None:
+        self.seek(sought)
+
+    def action_back(self) -> None:
+        if self.sought is not None:
+            self.seek(None)
+        elif self.scope.reach != WORKTREE or self.scope.this_branch:
+            self.rescope(WORKTREE, this_branch=False)
+        else:
+            self.app.exit()
+
+    def rescope(self, reach: str, *, this_branch: bool) -> None:
+        self.scope = Scope(self.ckpt.folder, reach, this_branch)
+        self._list()
+
+    def action_all_projects(self) -> None:
+        self.rescope(WORKTREE if self.scope.reach == EVERYTHING else EVERYTHING, this_branch=self.scope.this_branch)
+
+    def action_all_worktrees(self) -> None:
+        if self._needs_git():
+            self.rescope(WORKTREE if self.scope.reach == WORKTREES else WORKTREES, this_branch=self.scope.this_branch)
+
+    def action_this_branch(self) -> None:
+        if self._needs_git():
+            self.rescope(self.scope.reach, this_branch=not self.scope.this_branch)
+
+    def _needs_git(self) -> bool:
+        if not self.scope.in_git:
+            self.complain("This folder is not in a git repository, so it has no branches or worktrees.")
+        return self.scope.in_git
+
+    def action_expand(self) -> None:
+        if self.entry:
+            self._open_groups.add(self.entry.leader)
+            self._show_rows()
+
+    def action_collapse(self) -> None:
+        if self.entry and not self.sought:
+            self._open_groups.discard(self.entry.leader)
+            self._show_rows(self.entry.leader)
+
+    def on_row_list_picked(self) -> None:
+        self.action_open()
+
+    def action_open(self) -> None:
+        from ckpt_tui.app.screens.rewind import RewindScreen
+
+        if self.listing and self.listing.sought != (self.sought or "").strip():
+            self.set_timer(0.02, self.action_open)  # the results of the last keys are still on their way
+        elif self.entry and self.is_active:
+            self.cancel("preview")
+            self.app.push_screen(RewindScreen(self.transcript(), self._hit_prompt()))
+
+    action_rewind = action_open
+
+    def action_read(self) -> None:
+        from ckpt_tui.app.screens.reader import ReaderScreen
+
+        if self.entry:
+            self.app.push_screen(ReaderScreen(self.transcript(), self.entry.row.title, self._hit_prompt()))

@@ -1,0 +1,76 @@
+"""The preview of any plan that has no timeline: an undo, a revert, a restore point, a session's changes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.widgets import Static
+
+from ckpt_tui.app.flows.restoring import Origin, confirm_and_apply
+from ckpt_tui.app.keys import bind
+from ckpt_tui.app.screens.diff_page import FilesPage
+from ckpt_tui.app.screens.page import Wanted
+from ckpt_tui.store.errors import explain
+from ckpt_tui.store.restore.plan import Plan
+from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.wording import one_line
+from ckpt_tui.widgets.text import STRONG
+
+
+class PreviewScreen(FilesPage):
+    BINDINGS = [*bind("restore restore_all keep_all tick tick_all view help", "pane warnings save palette quit")]
+
+    def __init__(self, make_plan: Callable[[Wanted], Plan], origin: Origin | None = None) -> None:
+        super().__init__()
+        self._make_plan, self._origin = make_plan, origin
+        self.files.add_class("beside-diff")
+
+    def body(self) -> ComposeResult:
+        yield Container(self.files, self.diff, id="panes")
+        yield Static(id="cautions", classes="notice")
+
+    def on_mount(self) -> None:
+        self.files.show_message("Working out the changes…")
+        self.set_notice("#cautions", [])
+        self.reload()
+
+    def transcript(self) -> str:
+        return self._origin.project.session.transcript if self._origin else ""
+
+    def heading(self, plan: Plan) -> str:
+        return plan.title
+
+    def reload(self) -> None:
+        self.background("plan", self._make_plan, self._planned, lambda error: self.files.show_message(explain(error)))
+
+    def _planned(self, plan: Plan) -> None:
+        self.set_heading((self.heading(plan), STRONG))
+        self.show_plan(plan)
+
+    def action_restore(self) -> None:
+        if self.plan:
+            confirm_and_apply(self, self.plan, set(self.files.ticked), self._origin)
+
+    def action_restore_all(self) -> None:
+        if self.plan:
+            self.files.tick(self.files.ticked | self.plan.chosen())
+            self.action_restore()
+
+    def action_keep_all(self) -> None:
+        self.action_back()
+
+
+class ChangesScreen(PreviewScreen):
+    """Every file that differs from before the session's first prompt."""
+
+    def __init__(self, project: Project) -> None:
+        session = project.session
+        origin = Origin(project, session.turns[0]) if session.turns else None
+        super().__init__(lambda wanted: Checkpoint(project, session.turn("1")).plan(wanted), origin)
+        self._heading = f"{one_line(session.title, 40)} › changes since it began"
+        self.files.as_history = True
+
+    def heading(self, plan: Plan) -> str:
+        return self._heading

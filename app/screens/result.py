@@ -1,0 +1,191 @@
+"""What a restore did and skipped, and the audit of what still differs from git. Either can stand alone."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+from textual.containers import Container, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from ckpt_tui.app.flows.restoring import Origin, undo
+from ckpt_tui.app.keys import bind
+from ckpt_tui.app.screens.diff_page import DiffPage, Sides
+from ckpt_tui.app.screens.page import Wanted
+from ckpt_tui.app.screens.preview import PreviewScreen
+from ckpt_tui.store.audit import LOST, Audit, Leftover, audit
+from ckpt_tui.store.errors import explain
+from ckpt_tui.store.index.lookup import transcripts_starting
+from ckpt_tui.store.paths import shown
+from ckpt_tui.store.restore.plan import Purpose, Report
+from ckpt_tui.store.restore.rewind import Checkpoint
+from ckpt_tui.store.snapshots.switch import Switch
+from ckpt_tui.store.state import ABSENT, State
+from ckpt_tui.store.wording import one_line
+from ckpt_tui.widgets.lines import RowList
+from ckpt_tui.widgets.plan_text import report_rows
+from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line, lines, spread, tail
+
+_MARKS = {"modified": ("M", WARN), "added": ("A", GOOD), "deleted": ("D", BAD), LOST: ("D", BAD)}
+
+
+class ResultScreen(DiffPage):
+    AUTO_FOCUS = "#leftovers"
+    BINDINGS = [
+        *bind("undo resume copy_prompt debug put_back baseline back palette view help"),
+        *bind("", "put_back_all save pane hooks history copy_command quit"),
+    ]
+
+    def __init__(self, report: Report | None, origin: Origin | None, folder: str = "") -> None:
+        super().__init__()
+        self.report, self._origin = report, origin
+        self._folder = origin.project.cwd if origin else report.plan.root if report else folder
+        self._wrote_only_a_session = bool(report and report.plan.purpose is Purpose.CONVERSATION)
+        self.leftovers = RowList(id="leftovers").add_class("beside-diff")
+        self.audit: Audit | None = None
+        self._against_head = origin is None
+        self._session_path = origin.project.session.transcript if origin else ""
+
+    def body(self) -> ComposeResult:
+        if self.report:
+            with VerticalScroll(id="report", classes="pane"):
+                yield Static()
+        if not self._wrote_only_a_session:
+            yield Static(id="verdict", classes="notice")
+            yield Container(self.leftovers, self.diff, id="panes")
+            yield Static(id="offer", classes="notice")
+
+    def on_mount(self) -> None:
+        if report := self.report:
+            mark, colour = ("⚠", WARN) if report.skipped else ("✔", GOOD)
+            self.set_heading((f"{mark} {report.headline}", f"bold {colour}"))
+            self.query_one("#report").border_title = line(report.plan.title)
+            self.call_after_refresh(self._show_report, report)
+            if session_id := report.session_id or (not self._origin and report.plan.session_id):
+                self._session_path = next(iter(transcripts_starting(self.places, session_id)), "")
+        else:
+            self.set_heading(("Audit", STRONG), f" › {self._folder}")
+        if not self._wrote_only_a_session:
+            self.leftovers.show_message("Asking git…")
+            self.set_notice("#offer", [])
+        self.reload()
+
+    def _show_report(self, report: Report) -> None:
+        rows: list[Content] = report_rows(report)
+        if report.session_id:
+            rows.append(line("  ", ("session ", GOOD), f" {report.session_id}"))
+            rows.append(line((f"  from     {report.plan.session_id}", MUTED)))
+            rows.append(line(f"Press {self.key_for('resume')} to carry on in Claude Code."))
+        if prompt := self._prompt_to_resend():
+            rows.append(line(f"Press {self.key_for('copy_prompt')} to copy the prompt, to edit and resend:"))
+            rows.append(line((f"  {one_line(prompt, 2000)}", ACCENT)))
+        self.query_one("#report Static", Static).update(lines(*rows))
+
+    def _prompt_to_resend(self) -> str:
+        report, origin = self.report, self._origin
+        rewound = report and report.session_id and report.plan.checkpoint_id
+        return origin.project.session.full_text(origin.turn) if origin and rewound else ""
+
+    def transcript(self) -> str:
+        return self._session_path
+
+    def moved_root(self) -> str:
+        return self._origin.project.root if self._origin else super().moved_root()
+
+    def project_folder(self) -> str:
+        return self._folder
+
+    def reload(self) -> None:
+        places, origin, against_head = self.places, self._origin, self._against_head
+
+        def work(wanted: Wanted) -> tuple[Audit, bool]:
+            checkpoint = Checkpoint(origin.project, origin.turn) if origin else None
+            found = audit(places, self._folder, checkpoint, against_head=against_head)
+            return found, bool(Switch(places.data).root_for(self._folder))
+
+        if not self._wrote_only_a_session:
+            self.background("audit", work, self._audited, lambda error: self.leftovers.show_message(explain(error)))
+
+    def _audited(self, result: tuple[Audit, bool]) -> None:
+        found, snapshots_on = result
+        self.audit = found
+        self.set_notice("#verdict", [line((found.headline, STRONG))])
+        self.leftovers.set_title("Still differs")
+        self.leftovers.show_message(
+            line((found.problem, MUTED) if found.problem else ("✔ Nothing is left over.", GOOD))
+        )
+        self.leftovers.show_rows(len(found.leftovers), self._draw)
+        helps = not snapshots_on and any(leftover.snapshots_would_help for leftover in found.leftovers)
+        offer = f"Snapshots would have saved what the shell changed. Press {self.key_for('hooks')} to switch them on."
+        self.set_notice("#offer", [line((offer, ACCENT))] * helps)
+        self.on_row_list_moved()
+
+    def _draw(self, row: int, width: int) -> Content:
+        assert self.audit
+        leftover = self.audit.leftovers[row]
+        name = line(_MARKS[leftover.status], " ", tail(shown(leftover.path, self.audit.root), width * 2 // 3))
+        return spread(name, line((leftover.cause, MUTED)), width, keep=name.cell_length + 1)
+
+    @property
+    def leftover(self) -> Leftover | None:
+        return self.audit.leftovers[self.leftovers.cursor] if self.audit and self.audit.leftovers else None
+
+    def on_row_list_moved(self) -> None:
+        found, leftover = self.audit, self.leftover
+        if not (found and leftover):
+            self.clear_diff()
+            return
+        save_key = self.key_for("save")
+
+        def sides() -> Sides:
+            item, notes = found.item(leftover), [line((f"Cause: {leftover.cause}.", MUTED))]
+            if leftover.partial is not None:
+                notes.append(line((f"Only this partial text is known. Press {save_key} to save it.", WARN)))
+                return ABSENT, State.of_bytes(leftover.partial, 0), notes
+            if item.target is None:
+                return item.now, None, [*notes, line((f"It can't be put back: {item.blocked}.", BAD))]
+            return item.target, item.now, notes
+
+        self.show_diff(
+            "Lost:" if leftover.status == LOST else "Since the commit:", shown(leftover.path, found.root), sides
+        )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("put_back", "put_back_all", "baseline", "view", "save"):
+            return not self._wrote_only_a_session
+        return bool(self._prompt_to_resend()) if action == "copy_prompt" else True
+
+    def action_undo(self) -> None:
+        if self.report and not self.report.entry_id:
+            self.complain("Nothing was written, so there is nothing to undo.")
+        else:
+            undo(self, self.report.entry_id if self.report else None, self._origin)
+
+    def action_copy_prompt(self) -> None:
+        self.copy(self._prompt_to_resend(), "the prompt")
+
+    def action_baseline(self) -> None:
+        if self._origin:
+            self._against_head = not self._against_head
+            self.reload()
+        else:
+            self.complain("With no checkpoint at hand, today's HEAD is the only baseline.")
+
+    def action_save(self) -> None:
+        if self.leftover and (partial := self.leftover.partial) is not None:
+            self.save_elsewhere(self.leftover.path, lambda: partial, "it is only the text that the session saw")
+        else:
+            self.complain("There is no partial text to save here.")
+
+    def action_put_back(self) -> None:
+        self._put_back([self.leftover] if self.leftover else [])
+
+    def action_put_back_all(self) -> None:
+        self._put_back(list(self.audit.leftovers) if self.audit else [])
+
+    def _put_back(self, leftovers: list[Leftover]) -> None:
+        found, places, origin = self.audit, self.places, self._origin
+        if not (found and leftovers):
+            self.complain("There is nothing to put back.")
+            return
+        session_id = origin.project.session.id if origin else ""
+        self.app.push_screen(PreviewScreen(lambda wanted: found.put_back(places, leftovers, session_id), origin))

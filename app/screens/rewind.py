@@ -1,0 +1,272 @@
+"""The rewind screen: a timeline of prompts, and what going back to each would do."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+from textual.widgets import Static
+
+from ckpt_tui.app.flows.restoring import Origin
+from ckpt_tui.app.flows.rewinding import offer_actions
+from ckpt_tui.app.flows.sessions import open_named
+from ckpt_tui.app.keys import bind
+from ckpt_tui.app.screens.dialogs import Ask
+from ckpt_tui.app.screens.diff_page import FilesPage
+from ckpt_tui.app.screens.page import Wanted
+from ckpt_tui.app.screens.preview import PreviewScreen
+from ckpt_tui.store.client import releases
+from ckpt_tui.store.client.cleared import previous_session
+from ckpt_tui.store.client.session import Turn
+from ckpt_tui.store.errors import FolderMoved, Problem, explain
+from ckpt_tui.store.restore.mentions import turn_facts
+from ckpt_tui.store.restore.plan import Item, Plan
+from ckpt_tui.store.restore.revert import plan_revert, what_prompt_did
+from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.state import ABSENT
+from ckpt_tui.store.wording import ago, count, one_line
+from ckpt_tui.widgets.lines import RowList
+from ckpt_tui.widgets.text import MUTED, STRONG, line
+from ckpt_tui.widgets.timeline import Timeline
+
+_FOLLOW_SECONDS = 1
+
+
+class _Loaded(NamedTuple):
+    project: Project
+    previous: str
+    signature: tuple[int, int]
+    seconds: float
+
+
+class RewindScreen(FilesPage):
+    BINDINGS = [
+        *bind("rewind tick pane tick_all did undo palette back audit view versions revert changes resume help"),
+        *bind("", "read warnings save history debug copy_command copy_prompt rename branch export pin hooks root quit"),
+    ]
+
+    def __init__(self, transcript: str, prompt: str = "") -> None:
+        super().__init__()
+        self.timeline = Timeline()
+        self.project: Project | None = None
+        self.showing_did = False
+        self._transcript, self._first_prompt = transcript, prompt
+        self._new_root: str | None = None
+        self._signature, self._next_look = (0, 0), 0.0
+        self._why_no_plan = self._asked_for_root = ""
+        self._menu_wanted = False
+
+    def body(self) -> ComposeResult:
+        yield Container(self.timeline, self.files, self.diff, id="rewind")
+        yield Static(id="cautions", classes="notice")
+
+    def on_mount(self) -> None:
+        self.timeline.show_message("Reading the session…")
+        self.set_notice("#cautions", [])
+        self.set_interval(_FOLLOW_SECONDS, self._follow)
+
+    def on_screen_resume(self) -> None:
+        """Coming back from a dialog keeps the plan; coming back from another screen looks at the disk again."""
+        if self.plan is None and not self.is_busy("plan"):
+            self.reload()
+
+    def on_screen_suspend(self) -> None:
+        if not self.app.screen.is_modal:
+            self.plan = None
+
+    def transcript(self) -> str:
+        return self._transcript
+
+    def moved_root(self) -> str:
+        return self._new_root or super().moved_root()
+
+    def project_folder(self) -> str:
+        return self.project.cwd if self.project else super().project_folder()
+
+    @property
+    def origin(self) -> Origin | None:
+        return Origin(self.project, self.timeline.turn) if self.project and self.timeline.turn else None
+
+    def reload(self) -> None:
+        app, places, root = self.ckpt, self.places, self.moved_root()
+
+        def load(wanted: Wanted) -> _Loaded:
+            began, status = time.monotonic(), os.stat(self._transcript)
+            session = app.load(self._transcript, wanted)
+            previous = previous_session(places.client, session)
+            return _Loaded(
+                Project(places, session, root), previous, (status.st_size, status.st_mtime_ns), time.monotonic() - began
+            )
+
+        self.background("session", load, self._loaded, lambda error: self.timeline.show_message(explain(error)))
+
+    def _follow(self) -> None:
+        """A long session is read again less often, so following it never takes over."""
+        if self.is_active and self.project and time.monotonic() > self._next_look and not self.is_busy("session"):
+            self.background("follow", lambda wanted: os.stat(self._transcript), self._looked, lambda error: None)
+
+    def _looked(self, status: os.stat_result) -> None:
+        if (status.st_size, status.st_mtime_ns) != self._signature:
+            self.reload()
+
+    def _loaded(self, loaded: _Loaded) -> None:
+        self.project, self._signature = loaded.project, loaded.signature
+        self._next_look = time.monotonic() + 10 * loaded.seconds
+        self.timeline.show_session(
+            loaded.project.session, loaded.previous, self.ckpt.settings.commands_outside, self._first_prompt
+        )
+        self._plan_selected()
+
+    def on_row_list_moved(self, message: RowList.Moved) -> None:
+        if message.rows is self.timeline:
+            self._plan_selected()
+
+    def files_title(self) -> str:
+        return "This prompt changed" if self.showing_did else "A restore would change"
+
+    def _plan_selected(self) -> None:
+        origin, self.plan, self._why_no_plan = self.origin, None, ""
+        assert self.project
+        session = self.project.session
+        self.files.tickable = not self.showing_did
+        self.diff_title = "What this prompt did to" if self.showing_did else "What the restore does to"
+        if origin is None:
+            self.cancel("plan")
+            self.set_heading((one_line(session.title, 50), STRONG))
+            hint = "Press enter to open the session that /clear ended." if self.timeline.previous_selected else ""
+            self._show_no_plan(
+                hint or "This is how the files are now. Move up to a prompt to go back to just before it."
+            )
+            return
+        turn = origin.turn
+        marks = [ago(turn.time)] + ["abandoned by a /rewind"] * turn.abandoned + ["compacted"] * turn.compacted
+        self.set_heading(
+            (one_line(session.title, 28), STRONG),
+            f' › before "{one_line(turn.text, 60)}"',
+            (f"  {' · '.join(marks)}", MUTED),
+        )
+        self.background("plan", lambda wanted: self._make_plan(origin, wanted), self._planned, self._not_planned)
+
+    def _make_plan(self, origin: Origin, wanted: Wanted) -> tuple[Plan, list[Item]] | None:
+        time.sleep(0.03)  # a cursor that is only passing by plans nothing
+        if not wanted():
+            return None
+        plan = Checkpoint(origin.project, origin.turn).plan(wanted)
+        return plan, _as_items(origin.project, origin.turn) if self.showing_did else []
+
+    def _planned(self, planned: tuple[Plan, list[Item]] | None) -> None:
+        if planned is None or self.timeline.turn is None:
+            return
+        plan, did = planned
+        if self.showing_did:
+            commands = turn_facts(self.timeline.turn, ()).commands
+            shell = f"No edit was recorded, but it ran {count(commands, 'shell command')} that may have changed files."
+            self.plan = plan
+            self.show_items(did, plan.root, set(), shell if commands else "This prompt edited no files.")
+            self.show_cautions(plan)
+        else:
+            self.show_plan(plan)
+        if self._menu_wanted:
+            self.action_rewind()
+
+    def _not_planned(self, error: Problem | OSError) -> None:
+        moved = isinstance(error, FolderMoved)
+        self._why_no_plan = error.message if isinstance(error, FolderMoved) else explain(error)
+        self._show_no_plan(self._why_no_plan + f"\n\nPress {self.key_for('root')} to give its new place." * moved)
+        if moved and self._asked_for_root != self._why_no_plan and self.is_active:
+            self._asked_for_root = self._why_no_plan
+            self.action_root()
+
+    def _show_no_plan(self, message: str) -> None:
+        self._menu_wanted = False
+        self.show_items((), "", set(), message)
+        self.set_notice("#cautions", [])
+
+    def more_cautions(self) -> list[Content]:
+        release = self.timeline.turn.release if self.timeline.turn else ""
+        rows = [f"Claude Code {release} wrote this.", *(f"  {note}" for note in releases.cautions(release))]
+        return [line(""), *(line((row, MUTED)) for row in rows)] if release else []
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.focused is not self.files if action == "read" else super().check_action(action, parameters)
+
+    def on_row_list_picked(self) -> None:
+        self.action_rewind()
+
+    def action_rewind(self) -> None:
+        self._menu_wanted = False
+        if not self.is_active:
+            return
+        if self.timeline.previous_selected:
+            open_named(self, self.timeline.previous)
+        elif self.project and not self.origin:
+            self.complain("Move up to the prompt that you want to go back to.")
+        elif self.origin and (self.plan or self._why_no_plan):
+            ticked = self.plan.chosen() if self.plan and self.showing_did else self.files.ticked
+            offer_actions(self, self.origin, self.plan, set(ticked), self._why_no_plan)
+        else:
+            self._menu_wanted = True
+
+    def action_did(self) -> None:
+        if self.project:
+            self.showing_did = not self.showing_did
+            self._plan_selected()
+
+    def action_root(self, folder: str = "") -> None:
+        def given(answer: str | None) -> None:
+            if answer:
+                self._new_root = os.path.expanduser(answer)
+                self.reload()
+
+        if folder or not self.project:
+            given(folder)
+        else:
+            about = f"This session ran in {self.project.session.root}. Where is that folder now?"
+            self.app.push_screen(Ask("The project has moved", about, self.ckpt.folder, "use it"), given)
+
+    def _selected(self) -> Origin | None:
+        if not self.origin:
+            self.complain("That needs a prompt; move to one first.")
+        return self.origin
+
+    def action_revert(self) -> None:
+        if origin := self._selected():
+            self.app.push_screen(PreviewScreen(lambda wanted: plan_revert(origin.project, origin.turn), origin))
+
+    def action_audit(self) -> None:
+        from ckpt_tui.app.screens.result import ResultScreen
+
+        self.app.push_screen(ResultScreen(None, self.origin, self.project_folder()))
+
+    def action_versions(self) -> None:
+        from ckpt_tui.app.screens.versions import VersionsScreen
+
+        if self.project and self.files.item:
+            self.app.push_screen(VersionsScreen(self.project, self.files.item.path))
+        else:
+            self.complain("That needs a file, and none is selected.")
+
+    def action_read(self) -> None:
+        from ckpt_tui.app.screens.reader import ReaderScreen
+
+        if self.project:
+            prompt = self.timeline.turn.id if self.timeline.turn else ""
+            self.app.push_screen(ReaderScreen(self._transcript, self.project.session.title, prompt))
+
+    def action_copy_prompt(self) -> None:
+        if origin := self._selected():
+            self.copy(origin.project.session.full_text(origin.turn), "the prompt")
+
+
+def _as_items(project: Project, turn: Turn) -> list[Item]:
+    """What the prompt did, in the shape of a plan that would do it again."""
+    items = []
+    for did in what_prompt_did(project, turn):
+        before, after, doubt = did.before.state, did.after.state, did.before.doubt or did.after.doubt
+        note = f"Not certain: {doubt}." if doubt else ""
+        items.append(Item(did.path, before or ABSENT, after if before else None, did.before.evidence, note=note))
+    return items

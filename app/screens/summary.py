@@ -1,0 +1,28 @@
+"""Editing a summary before it is written into a new session."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import TextArea
+
+from ckpt_tui.app.screens.dialogs import Dialog
+from ckpt_tui.store.wording import visible
+
+
+class SummaryEditor(Dialog[str]):
+    BINDINGS = [Binding("ctrl+s", "accept", priority=True)]
+
+    def __init__(self, summary: str) -> None:
+        super().__init__("The summary, for you to edit", "ctrl+s write the new session · esc discard")
+        self._summary = visible(summary.replace("\r\n", "\n"))
+
+    def compose(self) -> ComposeResult:
+        with self.frame():
+            yield TextArea(self._summary, compact=True)
+
+    def action_accept(self) -> None:
+        if summary := self.query_one(TextArea).text.strip():
+            self.action_answer(summary)
+        else:
+            self.notify("The summary is empty.", severity="warning")

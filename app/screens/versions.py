@@ -1,0 +1,95 @@
+"""One file's versions through a session."""
+
+from __future__ import annotations
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+
+from ckpt_tui.app.flows.restoring import Origin
+from ckpt_tui.app.keys import bind
+from ckpt_tui.app.screens.diff_page import DiffPage
+from ckpt_tui.app.screens.preview import PreviewScreen
+from ckpt_tui.store.errors import explain
+from ckpt_tui.store.paths import shown
+from ckpt_tui.store.restore.guards import current
+from ckpt_tui.store.restore.revert import FileVersion, file_versions
+from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.state import Shape
+from ckpt_tui.store.wording import one_line, size
+from ckpt_tui.widgets.lines import RowList
+from ckpt_tui.widgets.text import MUTED, STRONG, WARN, line, spread
+
+
+class VersionsScreen(DiffPage):
+    BINDINGS = [*bind("restore save view back help", "pane palette quit")]
+
+    def __init__(self, project: Project, path: str) -> None:
+        super().__init__()
+        self._project, self._path, self._shown_path = project, path, shown(path, project.root)
+        self.list = RowList("As it was before").add_class("beside-diff")
+        self.versions: list[FileVersion] = []
+
+    def body(self) -> ComposeResult:
+        yield Container(self.list, self.diff, id="panes")
+
+    def transcript(self) -> str:
+        return self._project.session.transcript
+
+    def on_screen_resume(self) -> None:
+        self.set_heading((self._shown_path, STRONG), f" › versions in {self._project.session.title}")
+        if not self.versions:
+            self.list.show_message("Gathering its versions…")
+        self.background(
+            "versions",
+            lambda wanted: file_versions(self._project, self._path),
+            self._loaded,
+            lambda error: self.list.show_message(explain(error)),
+        )
+
+    def _loaded(self, versions: list[FileVersion]) -> None:
+        self.versions = versions
+        self.list.show_message("This session holds no version of it.")
+        self.list.show_rows(len(versions), self._draw)
+        self.on_row_list_moved()
+
+    def _draw(self, row: int, width: int) -> Content:
+        turn, finding = self.versions[row].turn, self.versions[row].finding
+        extent = "unknown" if finding.state is None else size(finding.state.size) if finding.state.exists else "no file"
+        facts = line(
+            ("uncertain " * bool(finding.doubt and finding.state), WARN),
+            (f"{'rebuilt ' * finding.rebuilt}{extent}", MUTED),
+        )
+        return spread(line((f"{turn.number:>3} ", MUTED), one_line(turn.text)), facts, width)
+
+    @property
+    def version(self) -> FileVersion | None:
+        return self.versions[self.list.cursor] if self.versions else None
+
+    def on_row_list_moved(self) -> None:
+        if version := self.version:
+            finding = version.finding
+            note = line(
+                (f"Not certain: {finding.doubt}.", WARN) if finding.doubt else (f"From: {finding.evidence}.", MUTED)
+            )
+            self.show_diff(
+                "From now to this version of", self._shown_path, lambda: (current(self._path), finding.state, [note])
+            )
+
+    def action_restore(self) -> None:
+        if version := self.version:
+            project, turn = self._project, version.turn
+            self.app.push_screen(
+                PreviewScreen(
+                    lambda wanted: Checkpoint(project, turn).plan(wanted).only([self._path]), Origin(project, turn)
+                )
+            )
+
+    on_row_list_picked = action_restore
+
+    def action_save(self) -> None:
+        finding = self.version.finding if self.version else None
+        if finding and finding.state and finding.state.shape is Shape.FILE:
+            self.save_elsewhere(self._path, finding.state.read, finding.doubt)
+        else:
+            self.complain("This version has no text to save.")

@@ -1,0 +1,118 @@
+"""Plans and reports in words."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from textual.content import Content
+
+from ckpt_tui.store.paths import inside, shown
+from ckpt_tui.store.restore.apply import rehearse
+from ckpt_tui.store.restore.mentions import ROLL_FORWARD
+from ckpt_tui.store.restore.plan import Item, Plan, Purpose, Report
+from ckpt_tui.store.wording import count, one_line
+from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line, lines
+
+_MOST_LISTED = 200
+_VERBS = {"change": ("restore ", WARN), "create": ("recreate", GOOD), "delete": ("delete  ", BAD)}
+
+
+def _some(rows: list[Content]) -> list[Content]:
+    more = [line((f"  … and {len(rows) - _MOST_LISTED:,} more", MUTED))] if len(rows) > _MOST_LISTED else []
+    return rows[:_MOST_LISTED] + more
+
+
+def brief_cautions(plan: Plan) -> list[Content]:
+    """One line for each kind."""
+    rows = [line((f"⚠ {warning}", WARN)) for warning in plan.warnings[:2]]
+    if plan.outside:
+        labels = ", ".join(dict.fromkeys(mention.label for mention in plan.outside))
+        rows.append(line((f"⚠ Can't be taken back: {labels}", WARN)))
+    if plan.unreached:
+        commands = "; ".join(one_line(mention.command, 60) for mention in plan.unreached[:5])
+        rows.append(line((f"$ Not reached, {count(len(plan.unreached), 'command')}: ", ACCENT), commands))
+    return rows
+
+
+def cautions(plan: Plan) -> list[Content]:
+    rows = [line((f"⚠ {warning}", WARN)) for warning in plan.warnings]
+    if plan.outside:
+        rows.append(line((f"⚠ Effects beyond the working tree. {ROLL_FORWARD}", WARN)))
+        rows += _some(
+            [
+                line((f"  prompt {m.prompt}  ", MUTED), (f"{m.label}: ", STRONG), one_line(m.command))
+                for m in plan.outside
+            ]
+        )
+    if plan.unreached:
+        rows.append(line(("$ Not reached: these shell commands may have changed other files.", ACCENT)))
+        rows += _some(
+            [
+                line((f"  prompt {m.prompt}{', subagent' * bool(m.agent)}  ", MUTED), one_line(m.command))
+                for m in plan.unreached
+            ]
+        )
+    return rows
+
+
+def item_notes(item: Item, root: str) -> list[Content]:
+    """What stands above a file's diff."""
+    notes = []
+    if item.blocked:
+        notes.append(line((f"Skipped: {item.blocked}.", BAD)))
+    elif item.reason:
+        notes.append(line((f"Left out unless you tick it: {item.reason}.", WARN)))
+    if item.rebuilt and item.target and not item.blocked:
+        notes.append(line((f"Rebuilt from: {item.evidence}.", MUTED)))
+    if not inside(item.path, root):
+        notes.append(line((f"Outside the project: {item.path}", WARN)))
+    return notes + [line((item.note, WARN))] * bool(item.note)
+
+
+def confirmation(plan: Plan, chosen: Collection[str], *, new_session: bool) -> Content:
+    rows = [line((plan.title, STRONG)), line((f"in {plan.root}", MUTED))]
+    writes = [item for item in plan.items if item.path in chosen]
+    rows += _some(
+        [
+            line("  ", _VERBS[i.action], " ", shown(i.path, plan.root), (f"  {i.reason}" * bool(i.reason), WARN))
+            for i in writes
+        ]
+    )
+    rows += _skips(rehearse(plan, chosen), "skip    ")
+    if new_session:
+        rows.append(line("  A new session is written; the original stays as it is."))
+    elif plan.session and not any(item.blocked for item in plan.session.items):
+        going = any(item.action == "delete" for item in plan.session.items)
+        rows.append(line(f"  The session {plan.session.id[:8]} is {'removed, unused' if going else 'written again'}."))
+    warnings = cautions(plan)
+    return lines(
+        *rows,
+        *[""] * bool(warnings),
+        *warnings,
+        "",
+        ("Whatever this replaces is saved first, so it can be undone.", MUTED),
+    )
+
+
+def _skips(report: Report, verb: str) -> list[Content]:
+    root = report.plan.root
+    return _some(
+        [line("  ", (verb, BAD), " ", shown(skip.path, root), (f": {skip.reason}", MUTED)) for skip in report.skipped]
+    )
+
+
+def report_rows(report: Report) -> list[Content]:
+    plan = report.plan
+    rows = _skips(report, "skipped ")
+    for verb, paths in (("restored", report.restored), ("deleted ", report.deleted)):
+        if paths:
+            names = ", ".join(shown(path, plan.root) for path in paths[:_MOST_LISTED])
+            rows.append(line("  ", (verb, GOOD), " ", names, " …" * (len(paths) > _MOST_LISTED)))
+    if plan.purpose is Purpose.UNDO and plan.session and not report.session_id and report.entry_id:
+        removed = not any(item.blocked for item in plan.session.items)
+        rows += [line("  ", ("removed ", GOOD), f" the session {plan.session.id[:8]}")] * removed
+    rows += [line((f"⚠ {warning}", WARN)) for warning in report.warnings]
+    return rows + [
+        line((f"⚠ {m.label} (prompt {m.prompt}) is not taken back; roll forward in git.", WARN))
+        for m in plan.outside[:3]
+    ]
