@@ -36,6 +36,7 @@ class CkptApp(App[None]):
     CSS_PATH = "app.tcss"
     TITLE = "ckpt-tui"
     ENABLE_COMMAND_PALETTE = False
+    BINDINGS = [Binding("ctrl+c", "quit", show=False)]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
 
     def __init__(self, places: Places, folder: str, start: Start = Start()) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from rich.markdown import Markdown
 from rich.segment import Segment
 from rich.style import Style
+from rich.theme import Theme
 from textual import events
 from textual.content import Content
 from textual.message import Message
@@ -20,6 +21,8 @@ from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, fit, line, tex
 
 MAX_SHOWN = 30_000
 _SPEAKERS = {Voice.USER: ACCENT, Voice.CLAUDE: GOOD, Voice.SUMMARY: WARN, Voice.COMMAND: MUTED}
+# Rich's own colours for these assume a dark background.
+_MARKDOWN_THEME = Theme({"markdown.code": "bold italic", "markdown.block_quote": "italic", "markdown.list": "none"})
 Place = tuple[int, int]  # a passage, and a line of it
 
 
@@ -121,7 +124,7 @@ class ConversationView(Widget, can_focus=True):
         place = self._step(self._top, y) if self.passages else None
         if place is None or (y and place == self._step(self._top, y - 1)):
             return Strip.blank(width, style)
-        pointer = Strip([Segment("▸" if place == self._cursor else " ", Style(bold=True))], 1)
+        pointer = Strip([Segment("❯" if place == self._cursor else " ", Style(bold=True))], 1)
         strip = Strip.join([pointer, self._lines(place[0])[place[1]]]).apply_style(style)
         return strip.adjust_cell_length(width, style)
 
@@ -150,7 +153,7 @@ class ConversationView(Widget, can_focus=True):
         is_open = passage in self.unfolded
         if passage.voice is Voice.TOOL:
             notes = (" failed" * passage.failed, BAD), (" subagent" * bool(passage.agent), ACCENT)
-            heading = line(("  ▾" if is_open else "  ▹", MUTED), *notes, (f" {passage.heading}", MUTED))
+            heading = line(("  ▾" if is_open else "  ▸", MUTED), *notes, (f" {passage.heading}", MUTED))
             body = text((self._body(passage), MUTED)).wrap(width - 4) if is_open and not passage.agent else []
             return [self._strip(content) for content in (fit(heading, width), *("    " + part for part in body))]
         name = {Voice.USER: "Task", Voice.CLAUDE: "Subagent"}.get(passage.voice) if depth else None
@@ -169,6 +172,7 @@ class ConversationView(Widget, can_focus=True):
     def _markdown(self, body: str, width: int) -> list[Strip]:
         code_theme = "github-dark" if self.app.current_theme.dark else "friendly"
         markdown, console = Markdown(visible(body), code_theme, hyperlinks=False), self.app.console
-        rendered = console.render_lines(markdown, console.options.update(width=width, height=None), pad=False)
+        with console.use_theme(_MARKDOWN_THEME):
+            rendered = console.render_lines(markdown, console.options.update(width=width, height=None), pad=False)
         # An entity such as &#27; turns into a control character only while it is rendered.
         return [Strip([Segment(visible(part.text), part.style) for part in parts]) for parts in rendered]

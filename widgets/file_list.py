@@ -38,8 +38,9 @@ class FileList(RowList):
         return self.items[self.cursor] if self.items else None
 
     def show_items(self, items: Sequence[Item], root: str, ticked: set[str]) -> None:
-        """The cursor stays on its file, if that is still listed."""
+        """Those that can be written come first. The cursor stays on its file, if that is still listed."""
         selected = self.item and self.item.path
+        items = sorted(items, key=lambda item: (bool(item.blocked), bool(item.reason)))
         self.items, self._root, self.ticked = items, root, ticked
         cursor = next((row for row, item in enumerate(items) if item.path == selected), 0)
         self.show_rows(len(items), self._draw_item, cursor)
@@ -80,6 +81,6 @@ class FileList(RowList):
         else:
             evidence = f"rebuilt: {item.evidence}" if item.rebuilt else item.evidence
             facts = line(counts, " " * bool(counts), ("! " * bool(item.note), WARN), (outside + evidence, MUTED))
-        room = width - start.cell_length - min(facts.cell_length, max(width // 3, counts.cell_length)) - 1
+        room = width - start.cell_length - min(facts.cell_length, max(width // 4, counts.cell_length)) - 1
         name = start + line(tail(shown(item.path, self._root), room))
         return spread(name, facts, width, keep=name.cell_length)

@@ -142,7 +142,7 @@ class RowList(Pager):
     def _content_of(self, number: int, width: int) -> Content:
         if not self.count:
             return super()._content_of(number, width)
-        pointer = "▸" if self._is_cursor(number) and number % self.row_height == 0 else " "
+        pointer = "❯" if self._is_cursor(number) and number % self.row_height == 0 else " "
         return pointer + super()._content_of(number, width - 2)
 
     def move_to(self, row: int) -> None:

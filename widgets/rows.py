@@ -32,7 +32,7 @@ class SessionMarks:
 
 def twig(last: tuple[bool, ...], members: int, is_open: bool) -> str:
     if not last:
-        return "  " if members == 1 else "▾ " if is_open else "▹ "
+        return "  " if members == 1 else "▾ " if is_open else "▸ "
     return "  " + "".join("  " if done else "│ " for done in last[:-1]) + ("└ " if last[-1] else "├ ")
 
 
@@ -58,7 +58,9 @@ def session_row(
         right += [fit(line((" " + os.path.basename(row.cwd), MUTED)), min(16, width // 6))]
     forks = text((f" +{count(hidden, 'fork')}" if hidden else "", ACCENT))
     facts = text(*right)
-    title = line((lead, MUTED), row.title).truncate(max(16, width - facts.cell_length - forks.cell_length - 1), ellipsis=True)
+    title = line((lead, MUTED), row.title).truncate(
+        max(16, width - facts.cell_length - forks.cell_length - 1), ellipsis=True
+    )
     return spread(title + forks, facts, width, keep=24)
 
 

@@ -13,6 +13,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static
 
 from ckpt_tui.widgets.lines import RowList
+from ckpt_tui.widgets.prose import Prose
 from ckpt_tui.widgets.text import ACCENT, MUTED, line, spread, text
 
 Answer = TypeVar("Answer")
@@ -46,7 +47,7 @@ class Notice(Dialog[None]):
 
     def compose(self) -> ComposeResult:
         with self.frame(), VerticalScroll():
-            yield Static(self.body)
+            yield Prose(self.body)
 
     def action_scroll(self, step: int) -> None:
         self.query_one(VerticalScroll).scroll_relative(y=step, animate=False)
@@ -71,7 +72,7 @@ class Confirm(Dialog[bool]):
     def compose(self) -> ComposeResult:
         with self.frame():
             with VerticalScroll(can_focus=False):
-                yield Static(self.body)
+                yield Prose(self.body)
             with Horizontal(id="buttons"):
                 yield Button(line(f"y  {self._yes}"), "primary", id="yes", compact=True)
                 yield Button(line(f"n  {self._no}"), id="no", compact=True)
@@ -118,7 +119,7 @@ class Menu(Dialog[int]):
     def compose(self) -> ComposeResult:
         with self.frame():
             if self._about:
-                yield Static(self._about)
+                yield Prose(self._about)
             yield self.list
 
     def _draw(self, number: int, width: int) -> Content:

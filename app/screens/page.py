@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.content import Content
 from textual.message import Message
 from textual.screen import Screen
@@ -28,7 +29,9 @@ Wanted = Callable[[], bool]
 _NOT_COMMANDS = {"palette", "back", "pane", "open", "expand", "collapse", "tick", "unfold", "keep_all"}
 
 
-class Page(Screen[None]):
+class Page(Screen[None], inherit_bindings=False):
+    BINDINGS = [Binding("shift+tab", "app.focus_previous", show=False)]
+
     class Finished(Message, bubble=False):
         def __init__(self, worker: Worker[None], deliver: Callable[[], object]) -> None:
             super().__init__()

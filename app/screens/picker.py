@@ -33,8 +33,8 @@ _BAR = 20
 
 class PickerScreen(SessionPage):
     BINDINGS = [
-        *bind("open search read picker_undo all_projects picker_palette picker_resume rename help"),
-        *bind("", "expand collapse all_worktrees this_branch picker_copy_command pin back"),
+        *bind("open expand read picker_resume picker_palette all_projects rename all_worktrees help"),
+        *bind("", "search collapse this_branch picker_undo picker_copy_command pin back"),
     ]
 
     def __init__(self) -> None:
@@ -132,6 +132,7 @@ class PickerScreen(SessionPage):
         if not self.entries:
             self.sessions.show_message(self._why_empty())
         self.sessions.show_rows(len(self.entries), self._draw, cursor, row_height=2 if self.listing.hits else 1)
+        self.refresh_bindings()
         self.on_row_list_moved()
 
     def _why_empty(self) -> str:
@@ -183,6 +184,7 @@ class PickerScreen(SessionPage):
         if showing == self._previewed and row:
             return
         self._previewed = showing
+        self.refresh_bindings()
         self.cancel("preview")
         if not row or row.size > _MAX_PREVIEWED:
             self.preview.set_title("")
@@ -216,7 +218,7 @@ class PickerScreen(SessionPage):
         def draw(place: int, width: int) -> Content:
             turn = turns[place]
             row = turn_row(turn, turn_facts(turn, patterns), session.root, len(str(len(turns))), width - 2)
-            return text("▸", row.stylize(STRONG)) if turn.id == sought else " " + row
+            return text("❯", row.stylize(STRONG)) if turn.id == sought else " " + row
 
         self.preview.set_title(
             count(len(turns), "prompt"), line(tail(session.cwd, max(self.preview.size.width - 8, 10)))
@@ -246,6 +248,8 @@ class PickerScreen(SessionPage):
         self._list(from_top=bool(sought))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "expand":
+            return bool(self.entry and self.entry.hidden)
         return self.sought is None or action != "search"
 
     def action_search(self, sought: str = "") -> None:

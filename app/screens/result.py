@@ -23,6 +23,7 @@ from ckpt_tui.store.state import ABSENT, State
 from ckpt_tui.store.wording import one_line
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.plan_text import report_rows
+from ckpt_tui.widgets.prose import Prose
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line, lines, spread, tail
 
 _MARKS = {"modified": ("M", WARN), "added": ("A", GOOD), "deleted": ("D", BAD), LOST: ("D", BAD)}
@@ -31,7 +32,7 @@ _MARKS = {"modified": ("M", WARN), "added": ("A", GOOD), "deleted": ("D", BAD), 
 class ResultScreen(DiffPage):
     AUTO_FOCUS = "#leftovers"
     BINDINGS = [
-        *bind("undo resume copy_prompt debug put_back baseline back palette view help"),
+        *bind("undo copy_prompt debug put_back baseline resume back palette view help"),
         *bind("", "put_back_all save pane hooks history copy_command quit"),
     ]
 
@@ -48,7 +49,7 @@ class ResultScreen(DiffPage):
     def body(self) -> ComposeResult:
         if self.report:
             with VerticalScroll(id="report", classes="pane"):
-                yield Static()
+                yield Prose()
         if not self._wrote_only_a_session:
             yield Static(id="verdict", classes="notice")
             yield Container(self.leftovers, self.diff, id="panes")
@@ -78,7 +79,7 @@ class ResultScreen(DiffPage):
         if prompt := self._prompt_to_resend():
             rows.append(line(f"Press {self.key_for('copy_prompt')} to copy the prompt, to edit and resend:"))
             rows.append(line((f"  {one_line(prompt, 2000)}", ACCENT)))
-        self.query_one("#report Static", Static).update(lines(*rows))
+        self.query_one(Prose).update(lines(*rows))
 
     def _prompt_to_resend(self) -> str:
         report, origin = self.report, self._origin

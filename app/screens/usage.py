@@ -39,9 +39,7 @@ class UsageScreen(Page):
         for project in projects:
             rows.append((f"{size(project.total):>9}  {project.root}", STRONG))
             rows += [(f"{size(project.saved):>11}  snapshots and journal", MUTED)] * bool(project.saved)
-            rows += [
-                (f"{size(use.total):>11}  {use.label}", "") for use in project.sessions
-            ]
+            rows += [(f"{size(use.total):>11}  {use.label}", "") for use in project.sessions]
         self.set_heading(("Disk use", STRONG), f" · {size(sum(project.total for project in projects))}")
         self.table.set_title("", "/purge on a session removes it")
         self.table.show_message("Nothing is stored.")

@@ -1,0 +1,36 @@
+"""Rows of text that wrap with a hanging indent, so a list stays a list in a narrow window."""
+
+from __future__ import annotations
+
+from textual.content import Content
+from textual.geometry import Size
+from textual.widget import Widget
+
+_HANG = 2
+
+
+class Prose(Widget):
+    DEFAULT_CSS = "Prose { height: auto; text-wrap: nowrap; }"
+
+    def __init__(self, content: Content | None = None) -> None:
+        super().__init__()
+        self.content = content or Content("")
+
+    def update(self, content: Content) -> None:
+        self.content = content
+        self.refresh(layout=True)
+
+    def _wrapped(self, width: int) -> list[Content]:
+        rows = []
+        for row in self.content.split(allow_blank=True):
+            indent = len(row.plain) - len(row.plain.lstrip(" "))
+            hang = min(indent + _HANG if indent or row.plain.startswith(("⚠", "$")) else 0, width // 2)
+            first, *rest = row[indent:].wrap(max(width - hang, 1)) or [Content("")]
+            rows += [" " * indent + first, *(" " * hang + part for part in rest)]
+        return rows
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._wrapped(width))
+
+    def render(self) -> Content:
+        return Content("\n").join(self._wrapped(self.size.width))
