@@ -152,6 +152,7 @@ class Page(Screen[None], inherit_bindings=False):
                 about = ACTIONS[name].about if name in ACTIONS else binding.description
                 key = fit(line((" ".join(keys[action_of(name)]), f"bold {ACCENT}")), 10)
                 rows[name] = key + line(about.partition(":")[0], (f"  {name}", MUTED))
+                rows[name] = rows[name].truncate(min(self.size.width * 96 // 100, 100) - 6, ellipsis=True)
         ordered = [rows[name] for name in sorted(rows, key=lambda name: name not in ACTIONS)]
         self.app.push_screen(Notice("Keys", lines(*ordered), "dim names are for [keys] in config.toml · esc close"))
 

@@ -13,7 +13,6 @@ from ckpt_tui.store.evidence.steps import CREATED, as_read, step_back, step_forw
 from ckpt_tui.store.evidence.text import flat
 from ckpt_tui.store.evidence.version import NO_FORM, WEAK, Doubt, Version
 from ckpt_tui.store.state import Shape, State, look
-from ckpt_tui.store.wording import one_line
 
 MAX_REBUILT = 32_000_000
 # A file's time and the transcript's come from one clock, read at different precisions.
@@ -34,7 +33,8 @@ class Walk:
 
 
 def quoted(call: Call) -> str:
-    return f"`{one_line(call.subject, 60)}`"
+    first_line, more, _ = call.subject.strip().partition("\n")
+    return f"`{first_line[:60]}{'…' if more or len(first_line) > 60 else ''}`"
 
 
 def _source(call: Call) -> str:

@@ -109,7 +109,7 @@ class Checkpoint:
             self.warnings.append(f"{lines} of the transcript could not be read, so this plan may lack evidence.")
         return Plan(
             Purpose.REWIND,
-            f'Rewind {one_line(session.title, 40)} to before "{one_line(self.turn.text, 50)}"',
+            f'Rewind to before "{one_line(self.turn.text, 50)}"',
             project.root,
             items,
             session.id,
