@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ckpt_tui.store.client.session import Act, Backup, Turn
 from ckpt_tui.store.evidence.events import Copied, Ran, Seen, SessionEvents, Used
 from ckpt_tui.store.evidence.history import CLOCK_SLACK, MAX_REBUILT, FileHistory, backup_state, quoted
 from ckpt_tui.store.evidence.steps import CREATED
 from ckpt_tui.store.evidence.text import decode, flat
-from ckpt_tui.store.evidence.weigh import weigh
+from ckpt_tui.store.evidence.version import Version
+from ckpt_tui.store.evidence.weigh import reshaped, weigh
 from ckpt_tui.store.state import ABSENT, Shape, State
 from ckpt_tui.store.wording import size
 
@@ -80,13 +81,18 @@ class Finder:
         version = weigh(walk, earlier, lambda: self.committed(path), same_turn=same_turn)
         if version is None:
             return Finding(None, doubt=self._why_unknown(history, now) or walk.why_unknown)
-        if version.data is None:
-            return Finding(ABSENT, CREATED, doubt=version.worst_doubt(), note=walk.note)
-        mode, note = version.mode, walk.note
-        if mode is None and now.shape is not Shape.FILE:
-            note = "Its mode was not recorded, so it comes back as 644."
-        mode = (now.mode if now.shape is Shape.FILE else DEFAULT_MODE) if mode is None else mode
-        return Finding(State.of_bytes(version.data, mode), version.source, version.rebuilt, version.worst_doubt(), note)
+        return _finding(version, now, walk.note)
+
+    def find_left(self, path: str, now: State) -> Finding:
+        """The file as the turn before this moment left it. Later copies may hold a person's edits as well."""
+        history, later = self.history(path), self.find(path, now)
+        played = history.played_up_to(history.place_of(self.turn.time))
+        if played is None:
+            return replace(later, doubt=later.doubt or "the transcript does not show exactly what this prompt left")
+        state = later.state
+        if state and played.text == (flat(decode(state.read())) if state.exists else None):
+            return replace(later, doubt="") if not played.doubts else later
+        return _finding(reshaped(played, Version(state.read(), "") if state and state.exists else None), now)
 
     def _direct(self, path: str) -> Finding | None:
         """The common case: the prompt's own snapshot has the file, and nothing can have come between."""
@@ -121,6 +127,15 @@ class Finder:
         if now.size > MAX_REBUILT or now.shape not in (Shape.FILE, Shape.ABSENT):
             return False
         return hash(flat(decode(now.read())) if now.exists else None) in history.own_texts
+
+
+def _finding(version: Version, now: State, note: str = "") -> Finding:
+    if version.data is None:
+        return Finding(ABSENT, CREATED, doubt=version.worst_doubt(), note=note)
+    if (mode := version.mode) is None:
+        mode = now.mode if now.shape is Shape.FILE else DEFAULT_MODE
+        note = f"Its mode was not recorded, so it comes back as {mode:o}."
+    return Finding(State.of_bytes(version.data, mode), version.source, version.rebuilt, version.worst_doubt(), note)
 
 
 def _slack(now: State) -> float:

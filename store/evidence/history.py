@@ -71,6 +71,8 @@ class FileHistory:
                 self._back_past_missing_backup(walk, event, later_backup)
                 later_backup = event.backup
             elif isinstance(event, Used) and event.call.changes_file:
+                if not untouched_since:
+                    self._back_past_a_pause(walk, event.time)
                 self._back_past_change(walk, event.call, place)
                 later_backup = untouched_since = None
             elif isinstance(event, Used) and event.call.act is Act.READ:
@@ -93,10 +95,17 @@ class FileHistory:
             walk.why_unknown = "this release of Claude Code garbled its backup, because the file is not UTF-8"
         else:
             walk.why_unknown = "its backup was pruned or removed, and the transcript does not hold its earlier bytes"
-        if walk.version and later and later.name != event.backup.name:
+        unchecked = walk.version and Doubt.UNVERIFIED in walk.version.doubts
+        if walk.version and (unchecked or (later and later.name != event.backup.name)):
             walk.version = walk.version.doubted(walk.why_unknown, Doubt.UNVERIFIED)
         elif later:
             walk.witnessed = event.time
+
+    def _back_past_a_pause(self, walk: Walk, changed_at: float) -> None:
+        """Between two turns a person may have edited the file, and taking a change back would not show it."""
+        if walk.version and self._session.turn_at(walk.witnessed) > self._session.turn_at(changed_at):
+            reason = "it may also have been edited between prompts, and nothing confirms the rebuilt text"
+            walk.version = walk.version.doubted(reason, Doubt.MAYBE)
 
     def _back_past_change(self, walk: Walk, call: Call, place: int) -> None:
         if (change := call.change()) is None:

@@ -42,7 +42,7 @@ def weigh(walk: Walk, earlier: Version | None, committed: Committed, *, same_tur
     if witness:
         version = _against_git(version, witness)
     for model in (earlier, witness):
-        version = _reshaped(version, model)
+        version = reshaped(version, model)
     return version
 
 
@@ -116,7 +116,7 @@ def _against_git(version: Version, witness: Version) -> Version:
     return replace(confirmed, source=f"{version.source}, checked against git")
 
 
-def _reshaped(version: Version, model: Version | None) -> Version:
+def reshaped(version: Version, model: Version | None) -> Version:
     """Another version of the same file shows which line ends it used."""
     if Doubt.FORM not in version.doubts or model is None or model.model is None or version.data is None:
         return version

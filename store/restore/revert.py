@@ -55,11 +55,12 @@ def plan_revert(project: Project, turn: Turn) -> Plan:
 
 def _reverted(did: Did, turn: Turn) -> Item | None:
     now, before, after = current(did.path), did.before.state, did.after.state
-    item = Item(did.path, now, before, did.before.evidence, did.before.rebuilt, doubt=did.before.doubt)
+    doubt = did.before.doubt or did.after.doubt
+    item = Item(did.path, now, before, did.before.evidence, did.before.rebuilt, doubt=doubt)
     if now == before:
         return None
     if before is None or after is None:
-        return replace(item, target=None, blocked=did.before.doubt or did.after.doubt)
+        return replace(item, target=None, blocked=doubt)
     if now == after:
         return item
     sides = (now, after, before)
@@ -73,7 +74,7 @@ def _reverted(did: Did, turn: Turn) -> Item | None:
     except (Problem, OSError) as error:
         return replace(item, blocked=f"it changed again later, and could not be merged: {error}")
     target = State.of_bytes(merged, before.mode if now.mode == after.mode else now.mode)
-    item = replace(item, target=target, evidence="three-way merge", rebuilt=True, doubt=item.doubt or did.after.doubt)
+    item = replace(item, target=target, evidence="three-way merge", rebuilt=True)
     if not clean:
         return replace(item, blocked="it conflicts with a later change to the same lines", partial=merged)
     return None if target == now else item

@@ -63,6 +63,7 @@ class Checkpoint:
         pinned = os.path.join(project.places.pins, "file-history", project.session.id)
         self.finder = Finder(project.events, _end_of(turn) if after else turn, pinned, self._seen, self._committed)
         self.warnings: list[str] = []
+        self._after = after
         self._manifests = manifests_of(project.places, project.session)
         manifest = manifest_at(self._manifests, project.session, turn)
         if after and manifest:
@@ -81,7 +82,7 @@ class Checkpoint:
         recorded = self.project.recorded(path)
         if left_out and recorded not in self.project.events.calls and recorded not in self.project.events.backups:
             return Finding(None, doubt=f"the snapshot left it out: {left_out}")
-        return self.finder.find(recorded, now)
+        return self.finder.find_left(recorded, now) if self._after else self.finder.find(recorded, now)
 
     def partial_text(self, path: str, finding: Finding | None = None) -> bytes | None:
         """The best that is left of a file whose exact bytes are not known."""

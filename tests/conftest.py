@@ -1,0 +1,95 @@
+import os
+import shutil
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ckpt_tui.store.places import Places
+from tests import support
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+_GIT = shutil.which("git")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test gets a throwaway home and store, and a PATH on which no real `claude` can be found."""
+    home, tools = tmp_path.resolve() / "home", tmp_path.resolve() / "bin"
+    home.mkdir()
+    tools.mkdir()
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "GIT_", "CLAUDE", "ANTHROPIC", "NO_COLOR", "DISPLAY", "WAYLAND")):
+            monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    if sys.platform == "win32":
+        monkeypatch.setenv("PATH", os.pathsep.join([str(tools), os.path.dirname(_GIT)]))
+    else:
+        (tools / "git").symlink_to(_GIT)
+        monkeypatch.setenv("PATH", str(tools))
+    monkeypatch.chdir(home)
+    previous = os.umask(0o022)
+    yield home
+    os.umask(previous)
+
+
+@pytest.fixture
+def tools(home):
+    """The only folder on PATH."""
+    return home.with_name("bin")
+
+
+@pytest.fixture
+def places(home):
+    places = Places.from_environment()
+    assert all(folder.is_relative_to(home) for folder in (places.client, places.data, places.cache, places.config))
+    return places
+
+
+@pytest.fixture
+def cli(capsys):
+    return support.Cli(capsys)
+
+
+@pytest.fixture
+def shop(home, monkeypatch):
+    (project := home / "shop").mkdir()
+    monkeypatch.chdir(project)
+    return project
+
+
+@pytest.fixture
+def stage(places, shop):
+    return support.new_stage(places, shop)
+
+
+@pytest.fixture
+def recording(home, monkeypatch):
+    def unpack(name):
+        truth = support.unpack(name, home)
+        monkeypatch.chdir(home / truth["project"])
+        return truth
+
+    return unpack
+
+
+@pytest.fixture
+def fake_claude(tools):
+    """Installs a Python script as `claude`."""
+
+    def install(body):
+        script = tools / "claude"
+        script.write_text(f"#!{sys.executable}\nimport json, os, sys, time\n{body}\n")
+        script.chmod(0o755)
+
+    return install

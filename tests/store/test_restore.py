@@ -1,0 +1,261 @@
+"""Restores and undos, against each kind of failure that people have reported."""
+
+import os
+import shutil
+import stat
+import subprocess
+
+import pytest
+
+from ckpt_tui.store.restore.apply import apply
+from tests.support import PARTIAL, edited, mark_running, new_stage, plan_of, rewrite
+from tests.trees import tree_of
+
+
+def replace_in_transcript(stage, old, new):
+    assert old in stage.transcript.read_text()
+    rewrite(stage.transcript, stage.transcript.read_text().replace(old, new).encode())
+
+
+@pytest.mark.parametrize(("data", "mode"), [(b"\0\xff\x01", 0o644), (b"a\r\nb\n", 0o755), (b"", 0o600)])
+def test_bytes_and_modes_come_back_exactly(stage, shop, cli, data, mode):
+    stage.put("a", data)
+    (shop / "a").chmod(mode)
+    stage.prompt("Overwrite it")
+    stage.write("a", "text\n")
+    (shop / "a").chmod(0o640)
+    assert cli.run("restore", stage.id, 1, "--yes").out.startswith("Restored the code\n")
+    assert ((shop / "a").read_bytes(), stat.S_IMODE((shop / "a").stat().st_mode)) == (data, mode)
+    cli.json("undo", "--yes")
+    assert ((shop / "a").read_bytes(), stat.S_IMODE((shop / "a").stat().st_mode)) == (b"text\n", 0o640)
+
+
+def test_a_missing_backup_is_never_replaced_by_a_neighbouring_version(stage, shop, cli):
+    edited(stage)
+    stage.prompt("Second")
+    stage.put("a.txt", b"by a script\n")
+    stage.prompt("Third")
+    next(path for path in stage.backups.iterdir() if path.read_bytes() == b"new\n").unlink()
+    assert "pruned or removed" in cli.skips("restore", stage.id, 2, "--yes", "--force")["a.txt"]
+    assert (shop / "a.txt").read_text() == "by a script\n"
+
+
+def test_a_missing_backup_is_rebuilt_from_the_recorded_edit(stage, shop, cli):
+    shutil.rmtree(edited(stage).backups)
+    (file,) = cli.json("restore", stage.id, 1, "--yes")["files"]
+    assert (file["evidence"], file["rebuilt"], (shop / "a.txt").read_text()) == ("recorded edit", True, "old\n")
+
+
+def test_a_later_change_is_left_out_until_forced_and_stays_someone_elses_after_an_undo(stage, shop, cli):
+    edited(stage)
+    (shop / "a.txt").write_text("mine\n")
+    assert "changed since" in cli.skips("restore", stage.id, 1, "--yes")["a.txt"]
+    assert cli.json("restore", stage.id, 1, "--yes", "--force")["restored"] == [str(shop / "a.txt")]
+    cli.json("undo", "--yes")
+    assert "changed since" in cli.skips("restore", stage.id, 1, "--yes")["a.txt"]
+    assert (shop / "a.txt").read_text() == "mine\n"
+
+
+def test_what_the_session_or_a_restore_left_is_no_conflict(stage, shop, cli):
+    edited(stage).prompt("Again")
+    stage.edit("a.txt", "new", "newer")
+    (shop / "a.txt").touch()
+    for number, expected in ((1, "old\n"), (2, "new\n"), (1, "old\n")):
+        assert cli.skips("restore", stage.id, number, "--yes") == {}
+        assert (shop / "a.txt").read_text() == expected
+
+
+def test_a_file_that_changes_after_the_preview_is_skipped(stage, shop, places):
+    plan = plan_of(places, edited(stage, ["a.txt", "b.txt"]))
+    rewrite(shop / "a.txt", b"NEW\n")
+    report = apply(places, plan, plan.chosen())
+    assert [(skip.path, skip.reason) for skip in report.skipped] == [(str(shop / "a.txt"), "it changed after the preview")]
+    assert [(shop / name).read_text() for name in ("a.txt", "b.txt")] == ["NEW\n", "old\n"]
+
+
+def test_a_folder_that_becomes_a_link_after_the_preview_is_not_written_through(stage, shop, home, places):
+    plan = plan_of(places, edited(stage, ["conf/a.txt"]))
+    (shop / "conf").rename(home / "vault")
+    (shop / "conf").symlink_to(home / "vault")
+    assert apply(places, plan, plan.chosen()).restored == []
+    assert (home / "vault/a.txt").read_text() == "new\n"
+
+
+def test_a_backup_that_changes_after_the_preview_is_not_written(stage, shop, places):
+    plan = plan_of(places, edited(stage))
+    next(stage.backups.iterdir()).write_text("rot\n")
+    assert "damaged" in apply(places, plan, plan.chosen()).skipped[0].reason
+    assert (os.listdir(shop), (shop / "a.txt").read_text()) == (["a.txt"], "new\n")
+
+
+def test_a_folder_that_was_a_link_all_along_is_restored_at_its_real_place(stage, shop, home, cli):
+    (home / "real").mkdir()
+    (shop / "conf").symlink_to(home / "real")
+    edited(stage, ["conf/a.txt"])
+    replace_in_transcript(stage, '"backupTime"', f'"realParentDir":"{home / "real"}","backupTime"')
+    assert cli.json("restore", stage.id, 1, "--yes")["restored"] == [str(home / "real/a.txt")]
+
+
+def test_files_land_under_the_sessions_folder_wherever_the_tool_is_started(stage, shop, home, cli, monkeypatch):
+    edited(stage, ["src/a.txt", "src/b.txt"])
+    monkeypatch.chdir(shop / "src")
+    assert cli.json("restore", stage.id, 1, "--yes", "--path", "a.txt")["restored"] == [str(shop / "src/a.txt")]
+    monkeypatch.chdir(home)
+    assert cli.json("restore", stage.id, 1, "--yes", "--path", "src")["restored"] == [str(shop / "src/b.txt")]
+    assert "would not change" in cli.run("restore", stage.id, 1, "--yes", "--path", "typo").err
+
+
+def test_a_moved_project_needs_its_new_place_and_is_not_recreated(stage, shop, home, cli, monkeypatch):
+    edited(stage)
+    monkeypatch.chdir(home)
+    shop.rename(home / "moved")
+    refused = cli.run("restore", stage.id, 1, "--yes")
+    assert (refused.status, "--root" in refused.err, shop.exists()) == (1, True, False)
+    assert cli.json("restore", stage.id, 1, "--yes", "--root", "moved")["restored"] == [str(home / "moved/a.txt")]
+    assert not shop.exists()
+
+
+def test_a_path_outside_the_project_is_restored_and_marked(stage, home, cli):
+    edited(stage, [str(home / "outside.txt")])
+    assert "outside the project" in cli.run("restore", stage.id, 1, "--yes").out
+    assert (home / "outside.txt").read_text() == "old\n"
+
+
+def test_a_backup_name_that_leaves_its_folder_is_not_read(stage, shop, cli):
+    edited(stage).prompt("Second")
+    stage.put("a.txt", b"later\n")
+    (stage.store / "secret").write_text("secret")
+    name = next(path.name for path in stage.backups.iterdir() if path.read_bytes() == b"new\n")
+    replace_in_transcript(stage, name, "../../secret")
+    assert "outside the backup folder" in cli.skips("restore", stage.id, 2, "--yes", "--force")["a.txt"]
+    assert (shop / "a.txt").read_text() == "later\n"
+
+
+@pytest.mark.parametrize("name", [".git/config", "sub/.GIT/hooks/x", "../.claude/projects/p/other.jsonl"])
+def test_git_and_transcripts_are_never_written(stage, shop, cli, name):
+    assert len(cli.skips("restore", edited(stage, [name]).id, 1, "--yes", "--force")) == 1
+    assert (shop / name).read_text() == "new\n"
+
+
+@pytest.mark.parametrize(
+    ("obstruct", "reason"),
+    [
+        (lambda path: (path.unlink(), path.mkdir()), "a folder is in the way"),
+        (lambda path: (path.unlink(), os.mkfifo(path)), "a FIFO is in the way"),
+        (lambda path: path.chmod(0o444), "it is read-only"),
+        (lambda path: (shutil.rmtree(path.parent), path.parent.touch()), "a file is in the way of its folder, src"),
+    ],
+)
+def test_an_obstacle_skips_that_file_with_the_cause(stage, shop, cli, obstruct, reason):
+    edited(stage, ["src/a.txt", "b.txt"])
+    obstruct(shop / "src/a.txt")
+    assert cli.skips("restore", stage.id, 1, "--yes", "--force") == {"a.txt": reason}
+    assert (shop / "b.txt").read_text() == "old\n"
+
+
+def test_an_undo_can_be_undone_and_history_lists_all_three(stage, shop, home, cli):
+    edited(stage).write("new/deep/b.txt", "made\n")
+    start = tree_of(home)
+    first = cli.json("restore", stage.id, 1, "--yes")
+    restored = tree_of(home)
+    cli.json("undo", "--yes")
+    assert tree_of(home) == start
+    assert cli.json("undo", "--yes")["deleted"] == [str(shop / "new/deep/b.txt")]
+    assert tree_of(home) == restored
+    history = cli.json("history")
+    assert [entry["kind"] for entry in history] == ["undo", "undo", "rewind"]
+    assert (history[1]["undoes"], history[0]["title"][:5]) == (first["id"], "Redo:")
+
+
+def test_undo_respects_later_changes_and_removes_the_folders_that_the_restore_made(stage, shop, cli):
+    edited(stage, ["a.txt", "gone/deep/b.txt"]).shell("rm -r gone")
+    shutil.rmtree(shop / "gone")
+    entry = cli.json("restore", stage.id, 1, "--yes")["id"]
+    (shop / "a.txt").write_text("mine\n")
+    assert "changed since restore" in cli.skips("undo", "--yes")["a.txt"]
+    assert (os.listdir(shop), (shop / "a.txt").read_text()) == (["a.txt"], "mine\n")
+    cli.json("undo", entry, "--yes", "--force")
+    assert (shop / "a.txt").read_text() == "new\n"
+
+
+def test_a_running_client_is_warned_of_but_a_dead_one_is_not(stage, shop, places, cli):
+    edited(stage)
+    dead = subprocess.Popen(["git", "version"], stdout=subprocess.DEVNULL)
+    dead.wait()
+    mark_running(places, stage.id, shop, pid=dead.pid)
+    assert cli.json("diff", stage.id, 1)["warnings"] == []
+    mark_running(places, stage.id, shop)
+    assert "Claude Code is running in this folder" in cli.json("diff", stage.id, 1)["warnings"][0]
+
+
+def test_a_shell_command_before_the_first_backup_makes_it_uncertain(stage, shop, cli):
+    stage.put("a.txt", b"one\n")
+    stage.prompt("Format, then fix")
+    stage.put("a.txt", b"ONE\n")
+    stage.shell("sed -i s/one/ONE/ *.txt")
+    stage.edit("a.txt", "ONE", "TWO")
+    ran = cli.run("restore", stage.id, 1, "--yes", "--force")
+    assert (ran.status, "sed -i" in ran.out, (shop / "a.txt").read_text()) == (PARTIAL, True, "TWO\n")
+    cli.json("restore", stage.id, 1, "--yes", "--uncertain")
+    assert (shop / "a.txt").read_text() == "ONE\n"
+
+
+def test_an_unknown_program_before_the_first_backup_is_only_noted(stage, shop, cli):
+    stage.put("a.txt", b"old\n")
+    stage.prompt("Build, then fix")
+    stage.shell("make")
+    stage.edit("a.txt", "old", "new")
+    (file,) = cli.json("restore", stage.id, 1, "--yes")["files"]
+    assert ("`make`" in file["note"], (shop / "a.txt").read_text()) == (True, "old\n")
+
+
+def test_the_journal_and_saved_bytes_are_private(stage, places, cli):
+    cli.json("restore", edited(stage).id, 1, "--yes")
+    cli.json("sessions")
+    made = [places.data, *places.data.rglob("*"), places.cache, *places.cache.rglob("*")]
+    assert [path for path in made if path.stat().st_mode & 0o077] == []
+
+
+def test_one_prompt_is_reverted_and_later_ones_stay(stage, shop, cli):
+    stage.put("a.txt", b"one\n2\n3\n4\nfive\n")
+    stage.put("b.txt", b"old\n")
+    stage.prompt("First")
+    stage.edit("a.txt", "one", "ONE")
+    stage.edit("b.txt", "old", "new")
+    stage.write("c.txt", "made\n")
+    stage.prompt("Second")
+    stage.edit("a.txt", "five", "FIVE")
+    stage.edit("b.txt", "new", "newer")
+    before = tree_of(shop)
+    assert "conflicts" in cli.skips("revert", stage.id, 1, "--yes")["b.txt"]
+    assert {path.name: path.read_text() for path in shop.iterdir()} == {"a.txt": "one\n2\n3\n4\nFIVE\n", "b.txt": "newer\n"}
+    cli.json("undo", "--yes")
+    assert tree_of(shop) == before
+
+
+def test_reverting_the_last_prompt_keeps_a_later_edit_by_hand(stage, shop, cli):
+    stage.put("a.txt", b"one\n2\n3\n4\nfive\n")
+    stage.prompt("First")
+    stage.edit("a.txt", "one", "ONE")
+    (shop / "a.txt").write_text("ONE\n2\n3\n4\nmine\n")
+    assert cli.skips("revert", stage.id, 1, "--yes") == {}
+    assert (shop / "a.txt").read_text() == "one\n2\n3\n4\nmine\n"
+
+
+def test_what_a_prompt_did_and_a_files_versions(stage, shop, home, cli):
+    edited(stage).prompt("Nothing")
+    stage.prompt("Again")
+    stage.edit("a.txt", "new", "newer")
+    assert cli.run("diff", stage.id, 1, "--did").out.endswith("-old\n+new\n")
+    assert cli.run("diff", stage.id, 1).out.endswith("-newer\n+old\n")
+    assert [version["number"] for version in cli.json("versions", stage.id, "a.txt")] == [1, 3]
+    assert cli.json("save", stage.id, 3, "a.txt", home / "copy")["partial"] is False
+    assert (home / "copy").read_text() == "new\n"
+
+
+def test_another_session_is_named_even_among_forks(stage, shop, places, cli):
+    edited(stage).fork("idle fork")
+    rival = new_stage(places, shop, seed=1, hours_ago=5)
+    rival.prompt("Rival work")
+    rival.edit("a.txt", "new", "theirs")
+    assert cli.skips("restore", stage.id, 1, "--dry-run") == {"a.txt": 'changed since, by "Rival work"'}

@@ -1,0 +1,117 @@
+"""What tests share: the command line in this process, recordings, git, and made-up sessions."""
+
+import json
+import os
+import re
+import subprocess
+import tarfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from ckpt_tui.app.cli.main import main
+from ckpt_tui.app.demo.stage import Stage
+from ckpt_tui.store.client.loader import load_session
+from ckpt_tui.store.restore.rewind import Checkpoint, Project
+
+RECORDINGS = Path(__file__).parent / "fixtures/recordings"
+RECORDED_HOME = "/home/dev"
+PARTIAL = 3
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+class Cli:
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def run(self, *arguments):
+        self._capsys.readouterr()
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as usage:
+            status = usage.code
+        return Ran(status, *self._capsys.readouterr())
+
+    def json(self, *arguments):
+        ran = self.run(*arguments, "--json")
+        assert ran.status in (0, PARTIAL), ran.err
+        return json.loads(ran.out)
+
+    def skips(self, *arguments):
+        """Reasons by file name."""
+        return {Path(skip["path"]).name: skip["reason"] for skip in self.json(*arguments)["skipped"]}
+
+
+def unpack(name, home):
+    """Lays a recording out in `home`, its paths rewritten to fit, and returns the truth about it."""
+    with tarfile.open(RECORDINGS / f"{name}.tar.xz") as archive:
+        archive.extraction_filter = lambda member, path: member
+        archive.extractall(home)
+    store = home / ".claude"
+    pointers = [path for path in [*home.rglob(".git"), *home.rglob("gitdir")] if path.is_file()]
+    for path in [*store.rglob("*.jsonl"), *pointers]:
+        rewrite(path, path.read_bytes().replace(RECORDED_HOME.encode(), bytes(home)))
+    for folder in list((store / "projects").iterdir()):
+        folder.rename(folder.with_name(folder.name.replace("-home-dev", re.sub("[^A-Za-z0-9]", "-", str(home)), 1)))
+    return json.loads((RECORDINGS / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def rewrite(path, data):
+    times = path.stat()
+    path.write_bytes(data)
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+
+def git(folder, *arguments, when=None):
+    identity = {"NAME": "dev", "EMAIL": "dev@example.com", "DATE": f"@{int(when or time.time())} +0000"}
+    environment = {f"GIT_{role}_{field}": identity[field] for role in ("AUTHOR", "COMMITTER") for field in identity}
+    done = subprocess.run(["git", *arguments], cwd=folder, env=os.environ | environment, check=True, capture_output=True)
+    return done.stdout.decode().strip()
+
+
+def commit(folder, when=None):
+    if not (folder / ".git").exists():
+        git(folder, "init", "-qb", "main")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-qm", "Work", "--allow-empty", when=when)
+    return git(folder, "rev-parse", "HEAD")
+
+
+def new_stage(places, project, seed=0, hours_ago=10, **more):
+    return Stage(places.client, project, float(int(time.time())) - hours_ago * 3600 + 0.25, (str(project), seed), **more)
+
+
+def edited(stage, files=("a.txt",)):
+    """One prompt that turns "old" into "new" in each file."""
+    for name in files:
+        stage.put(name, b"old\n")
+    stage.prompt("Make it new")
+    for name in files:
+        stage.edit(name, "old", "new")
+    stage.reply("Done.")
+    return stage
+
+
+def plan_of(places, stage, number=1):
+    session = load_session(str(stage.transcript))
+    return Checkpoint(Project(places, session), session.turn(str(number))).plan()
+
+
+def records_of(path):
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+
+
+def mark_running(places, session_id, folder, kind="interactive", pid=None):
+    (places.client / "sessions").mkdir(parents=True, exist_ok=True)
+    fields = {"pid": pid or os.getpid(), "sessionId": session_id, "cwd": str(folder), "kind": kind}
+    (places.client / f"sessions/{fields['pid']}.json").write_text(json.dumps(fields))
+
+
+def configure(places, text):
+    places.config.mkdir(parents=True, exist_ok=True)
+    places.settings.write_bytes(text.encode())
