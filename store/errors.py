@@ -18,6 +18,10 @@ class FolderMoved(Problem):
     """The session's folder is not on this machine, and no new place was given."""
 
 
+class TooNew(Problem):
+    """A later release wrote this file, in a format that this one does not know."""
+
+
 def cause_of(error: Exception) -> str:
     """The system's own words for a failure, without its error number."""
     if isinstance(error, OSError) and error.strerror:

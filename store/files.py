@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.errors import Problem, TooNew
 from ckpt_tui.store.system import CREATE_FLAGS, sync_folder
 
 TYPE_CHECKING = False  # importing `typing` would cost the hook a few milliseconds
@@ -70,5 +70,5 @@ def load_document(path: StrPath, version: int) -> dict[str, Any]:
         except (ValueError, KeyError, TypeError) as error:
             raise Problem(f"{os.fspath(path)} is damaged ({error}).") from error
     if found > version:
-        raise Problem(f"{os.fspath(path)} was written by a newer ckpt-tui.", "Upgrade to open it.")
+        raise TooNew(f"{os.fspath(path)} was written by a newer ckpt-tui.", "Upgrade to open it.")
     return fields

@@ -70,7 +70,9 @@ def rewrite(path, data):
 def git(folder, *arguments, when=None):
     identity = {"NAME": "dev", "EMAIL": "dev@example.com", "DATE": f"@{int(when or time.time())} +0000"}
     environment = {f"GIT_{role}_{field}": identity[field] for role in ("AUTHOR", "COMMITTER") for field in identity}
-    done = subprocess.run(["git", *arguments], cwd=folder, env=os.environ | environment, check=True, capture_output=True)
+    done = subprocess.run(
+        ["git", *arguments], cwd=folder, env=os.environ | environment, check=True, capture_output=True
+    )
     return done.stdout.decode().strip()
 
 
@@ -83,7 +85,9 @@ def commit(folder, when=None):
 
 
 def new_stage(places, project, seed=0, hours_ago=10, **more):
-    return Stage(places.client, project, float(int(time.time())) - hours_ago * 3600 + 0.25, (str(project), seed), **more)
+    return Stage(
+        places.client, project, float(int(time.time())) - hours_ago * 3600 + 0.25, (str(project), seed), **more
+    )
 
 
 def edited(stage, files=("a.txt",)):

@@ -102,7 +102,7 @@ COMMANDS = {
         "restoring.revert",
         "take back one prompt and keep the later ones",
         "revert 1a2b3c4d 2",
-        *(SESSION, CHECKPOINT, PATHS, DRY_RUN, UNCERTAIN, ROOT, YES),
+        *(SESSION, CHECKPOINT, PATHS, DRY_RUN, FORCE, UNCERTAIN, ROOT, YES),
     ),
     "undo": Command(
         "restoring.undo",

@@ -21,7 +21,7 @@ class CallCollector:
         self._source = source
         self._waiting: dict[str, tuple[ToolUse, Call]] = {}
         self._done: list[Call] = []
-        self.agent_ids: list[str] = []
+        self.agents: dict[str, float] = {}
 
     def feed(self, record: Record, time: float) -> None:
         if record.kind is Kind.REPLY:
@@ -29,7 +29,7 @@ class CallCollector:
                 self._start(use, record, time)
         elif record.kind is Kind.RESULT:
             if record.agent_id:
-                self.agent_ids.append(record.agent_id)
+                self.agents[record.agent_id] = time
             for result in record.tool_results:
                 self._finish(result, record, time)
         elif record.kind is Kind.TYPED_SHELL:
@@ -99,7 +99,7 @@ class Agent(NamedTuple):
 
 def _describe(transcript: str) -> Agent:
     try:
-        meta = as_dict(json.loads(Path(transcript).with_suffix(".meta.json").read_bytes()))
+        meta = as_dict(json.loads(Path(layout.agent_notes(transcript)).read_bytes()))
     except (OSError, ValueError):
         meta = {}
     description = as_text(meta.get("description") or meta.get("agentType")) or layout.agent_id(transcript)

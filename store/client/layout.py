@@ -54,6 +54,10 @@ def agent_id(agent_transcript: str) -> str:
     return session_id(agent_transcript).removeprefix("agent-")
 
 
+def agent_notes(agent_transcript: str) -> str:
+    return agent_transcript.removesuffix(SUFFIX) + ".meta.json"
+
+
 def own_agents(transcript: str) -> list[str]:
     """The subagent transcripts kept in the session's own folder, at any depth."""
     return [

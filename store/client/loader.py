@@ -17,6 +17,7 @@ from ckpt_tui.store.wording import one_line
 
 # Each record is given a later time than the last, so times alone order a session's events.
 _TICK = 1e-5
+_KEEPS_TIME = (Kind.PROMPT, Kind.REPLY, Kind.RESULT, Kind.TYPED_SHELL)
 _MAX_ANCESTORS = 8
 
 
@@ -80,7 +81,9 @@ class _Loader:
 
     def _feed_message(self, record: Record) -> None:
         session = self.session
-        self._time = time = max(self._time + _TICK, record.time)
+        time = max(self._time + _TICK, record.time)
+        # A summary is stamped later than the messages that are kept after it, so it must not move the clock.
+        self._time = time if record.kind in _KEEPS_TIME else self._time
         self._calls.feed(record, time)
         if record.sidechain:
             self._turn_of[hash(record.uuid)] = self._live
@@ -119,7 +122,10 @@ class _Loader:
         self._note_damage()
         self._turn_of.clear()
         session, calls = self.session, self._calls.calls()
-        for agent in agents_of(session.transcript, self._calls.agent_ids):
+        agents = agents_of(session.transcript, list(self._calls.agents))
+        found = {layout.agent_id(agent.transcript) for agent in agents}
+        session.agents_lost_at = [time for agent_id, time in self._calls.agents.items() if agent_id not in found]
+        for agent in agents:
             theirs, unreadable_at = agent_calls(agent)
             calls += theirs
             session.unreadable_at += unreadable_at

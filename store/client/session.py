@@ -144,6 +144,7 @@ class Session:
     turns: list[Turn] = field(default_factory=list)
     snapshots: list[Snapshot] = field(default_factory=list)
     unreadable_at: list[float] = field(default_factory=list)
+    agents_lost_at: list[float] = field(default_factory=list)
 
     def turn(self, reference: str) -> Turn:
         """By uuid, number or unique prefix."""

@@ -25,7 +25,7 @@ from ckpt_tui.store.files import private_folder
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.apply import apply
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose, Report, SessionFiles
-from ckpt_tui.store.state import ABSENT, look
+from ckpt_tui.store.state import ABSENT, Shape, State, look
 from ckpt_tui.store.wording import one_line
 
 
@@ -124,6 +124,7 @@ def _staged(places: Places, fork: Fork) -> Iterator[SessionFiles]:
     named = {b.name: b for s in session.snapshots if s.message_id in kept for b in s.backups if b.folder == folders[0]}
     copies = {name: backup_state(backup, folders) for name, backup in named.items() if name}
     items = [Item(os.path.join(backups, name), ABSENT, state) for name, state in copies.items() if state]
+    items += _subagents(session, kept, os.path.join(layout.side_folder(destination), "subagents"))
     folder = tempfile.mkdtemp(dir=private_folder(places.cache))
     try:
         staged = os.path.join(folder, "transcript")
@@ -132,6 +133,19 @@ def _staged(places: Places, fork: Fork) -> Iterator[SessionFiles]:
         yield SessionFiles(new_id, (*items, Item(destination, ABSENT, replace(look(staged), mode=0o600))))
     finally:
         shutil.rmtree(folder)
+
+
+def _subagents(session: Session, kept: set[str], folder: str) -> list[Item]:
+    """They are the only record of their edits, and the parent may be cleaned up first."""
+    sources = {call.source for turn in session.turns if turn.id in kept for call in turn.calls if call.source.agent}
+    paths = sorted(path for source in sources for path in (source.transcript, layout.agent_notes(source.transcript)))
+    states = {os.path.join(folder, os.path.basename(path)): look(path) for path in paths}
+    # One that is still being written is copied as it is now.
+    return [
+        Item(path, ABSENT, replace(State.of_bytes(state.read(), state.mode), modified=state.modified))
+        for path, state in states.items()
+        if state.shape is Shape.FILE
+    ]
 
 
 def _records(fork: Fork, new_id: str, kept: set[str]) -> Iterator[Json]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ckpt_tui.store.client.releases import may_garble_backups
 from ckpt_tui.store.client.session import Act, Backup, Call, Session, Snapshot
+from ckpt_tui.store.paths import inside, moved
 from ckpt_tui.store.state import State
 
 if TYPE_CHECKING:
@@ -114,8 +115,13 @@ class SessionEvents:
             named = writes.names(path) and path not in self.diffed.get(key, ())
             if named or (writes.unknown and key not in self.diffed):
                 events.append(Ran(call.ended, call, named, writes.by_git))
-        events += [Lost(time) for time in self.session.unreadable_at]
+        events += [Lost(time) for time in (*self.session.unreadable_at, *self.session.agents_lost_at)]
         return sorted([*events, *seen], key=lambda event: event.time)
+
+    def moved_from(self, path: str, since: float) -> list[str]:
+        """Where the file may have been before an `mv` since that time put it here."""
+        moves = (move for call, writes in self.writers if call.ended >= since for move in writes.moves)
+        return [moved(path, destination, source) for source, destination in moves if inside(path, destination)]
 
     def turn_at(self, time: float) -> int:
         """The number of the turn that was under way; 0 before the first."""

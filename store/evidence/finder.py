@@ -10,7 +10,7 @@ from ckpt_tui.store.evidence.events import Copied, Ran, Seen, SessionEvents, Use
 from ckpt_tui.store.evidence.history import CLOCK_SLACK, MAX_REBUILT, FileHistory, backup_state, quoted
 from ckpt_tui.store.evidence.steps import CREATED
 from ckpt_tui.store.evidence.text import decode, flat
-from ckpt_tui.store.evidence.version import Version
+from ckpt_tui.store.evidence.version import Doubt, Version
 from ckpt_tui.store.evidence.weigh import reshaped, weigh
 from ckpt_tui.store.state import ABSENT, Shape, State
 from ckpt_tui.store.wording import size
@@ -78,7 +78,11 @@ class Finder:
         backup_will_do = walk.version and not walk.version.rebuilt and not walk.version.doubts
         earlier = None if backup_will_do else history.played_up_to(history.place_of(moment))
         same_turn = self.events.turn_at(walk.witnessed) <= self.turn.number
-        version = weigh(walk, earlier, lambda: self.committed(path), same_turn=same_turn)
+        rewritten = not backup_will_do and history.rewritten_before(moment)
+        version = weigh(walk, earlier, lambda: self.committed(path), same_turn=same_turn, rewritten=rewritten)
+        if version and version.data is None and self._older_than_its_creation(path):
+            reason = "the shell diff calls it new, but it is older than that command; git may have been ignoring it"
+            version = version.doubted(reason, Doubt.UNVERIFIED)
         if version is None:
             return Finding(None, doubt=self._why_unknown(history, now) or walk.why_unknown)
         return _finding(version, now, walk.note)
@@ -93,6 +97,19 @@ class Finder:
         if state and played.text == (flat(decode(state.read())) if state.exists else None):
             return replace(later, doubt="") if not played.doubts else later
         return _finding(reshaped(played, Version(state.read(), "") if state and state.exists else None), now)
+
+    def _older_than_its_creation(self, path: str) -> bool:
+        """A shell diff also reports a file as created when the command only stopped git from ignoring it."""
+        since = (call for call in self.events.calls.get(path, []) if call.changes_file and call.ended >= self.turn.time)
+        first = next(since, None)
+        if first is None or first.act is not Act.SHELL_CHANGE or self.events.moved_from(path, self.turn.time):
+            return False
+        others = self.events.diffed[first.source.transcript, first.result_spot]
+        seen = next(event.state for event in self.seen(path) if event.time > first.ended)
+        if seen.exists and seen.modified < first.started - _slack(seen):
+            return True
+        written_by_it = seen.exists and seen.modified <= first.ended + CLOCK_SLACK
+        return not written_by_it and any(other.endswith(".gitignore") and other != path for other in others)
 
     def _direct(self, path: str) -> Finding | None:
         """The common case: the prompt's own snapshot has the file, and nothing can have come between."""
@@ -121,12 +138,13 @@ class Finder:
             return True
         history = self.history(path)
         since = changes[-1].ended if changes else self.turn.time
+        moved_here = bool(self.events.moved_from(path, since))
         for event in history.events[history.place_of(since) :]:
-            if isinstance(event, Ran) and _could_have_left(event, now):
+            if isinstance(event, Ran) and _could_have_left(event, now, moved_here):
                 return True
         if now.size > MAX_REBUILT or now.shape not in (Shape.FILE, Shape.ABSENT):
             return False
-        return hash(flat(decode(now.read())) if now.exists else None) in history.own_texts
+        return history.once_held(now.read() if now.exists else None)
 
 
 def _finding(version: Version, now: State, note: str = "") -> Finding:
@@ -146,9 +164,9 @@ def _writes(event: object) -> bool:
     return (isinstance(event, Ran) and event.named) or (isinstance(event, Used) and event.call.changes_file)
 
 
-def _could_have_left(command: Ran, now: State) -> bool:
-    """`mv` keeps a file's time, so a command that names the file may have left an older one."""
+def _could_have_left(command: Ran, now: State, moved_here: bool) -> bool:
+    """`mv` keeps a file's time, so it alone may have left a file that is older than itself."""
     if not now.exists:
         return True
-    began = 0 if command.named else command.call.started - _slack(now)
+    began = 0 if command.named and moved_here else command.call.started - _slack(now)
     return began <= now.modified <= command.call.ended + CLOCK_SLACK

@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from ckpt_tui.store.client.changes import Change, ShellChange, Write
 from ckpt_tui.store.client.session import Act, Backup, Call
 from ckpt_tui.store.evidence.events import Copied, Event, Lost, Ran, Seen, SessionEvents, Used
 from ckpt_tui.store.evidence.steps import CREATED, as_read, step_back, step_forward
-from ckpt_tui.store.evidence.text import flat
+from ckpt_tui.store.evidence.text import decode, flat
 from ckpt_tui.store.evidence.version import NO_FORM, WEAK, Doubt, Version
 from ckpt_tui.store.state import Shape, State, look
 
@@ -120,6 +120,8 @@ class FileHistory:
     def _back_past_read(self, walk: Walk, event: Used) -> None:
         reading, version = event.call.reading(), walk.version
         if reading is None or not reading.whole:
+            if reading and version and version.rebuilt and flat(reading.text) not in (version.text or ""):
+                walk.version = version.doubted("it does not match the lines that the session read", Doubt.UNVERIFIED)
             return
         if version and version.source == CREATED and version.rebuilt and not version.doubts and not reading.text:
             walk.version = Version(b"", "recorded edit")
@@ -161,16 +163,20 @@ class FileHistory:
                 version = version and _past_the_unrecorded(version, event)
             yield event, version
 
-    @cached_property
-    def own_texts(self) -> set[int]:
-        """Hashes of each text that the session's tools wrote or wrote over; of None, where there was no file."""
-        texts: set[int] = set()
+    def rewritten_before(self, moment: float) -> bool:
+        edits = (e.call for e in self.events[: self.place_of(moment)] if isinstance(e, Used) and e.call.changes_file)
+        return any(_replaces_whole(call.change()) for call in edits)
+
+    def once_held(self, data: bytes | None) -> bool:
+        """Whether the session's tools wrote these bytes, or wrote over them. None stands for no file."""
+        text = None if data is None else flat(decode(data))
         previous = None
         for event, version in self._play(0, len(self.events)):
-            if isinstance(event, Used) and event.call.changes_file:
-                texts |= {hash(known.text) for known in (previous, version) if known}
+            for known in (previous, version) if isinstance(event, Used) and event.call.changes_file else ():
+                if known and (known.data == data or (Doubt.FORM in known.doubts and known.text == text)):
+                    return True
             previous = version
-        return texts
+        return False
 
     def last_reading(self, moment: float) -> str | None:
         """The text that was read nearest to `moment`, whole if there is such a reading."""
@@ -199,6 +205,10 @@ class FileHistory:
         return Version(data, source, state.mode, rebuilt=isinstance(event, Seen))
 
 
+def _replaces_whole(change: Change | None) -> bool:
+    return isinstance(change, Write) or (isinstance(change, ShellChange) and (change.created or change.deleted))
+
+
 def _came_too_late(event: Event, untouched_since: float | None) -> bool:
     """A program that began after the file's last write did not write it."""
     return bool(untouched_since and isinstance(event, Ran) and not event.named and event.call.started > untouched_since)
@@ -206,7 +216,7 @@ def _came_too_late(event: Event, untouched_since: float | None) -> bool:
 
 def _past_the_unrecorded(version: Version, event: Ran | Used | Lost) -> Version:
     if isinstance(event, Lost):
-        return version.doubted("an unreadable line of the transcript may have held an edit", Doubt.MAYBE)
+        return version.doubted("a lost part of the transcript may have held an edit", Doubt.MAYBE)
     if isinstance(event, Used):
         return version.doubted("something other than the client's tools changed it in between", Doubt.MAYBE)
     if not event.named:

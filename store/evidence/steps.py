@@ -93,7 +93,8 @@ def step_forward(change: Change, before: Version | None, source: str) -> Version
         after = Version(encode(change.content), source, before.mode if before else None)
         # Some releases give an overwrite the old file's encoding or line ends.
         old = change.original or (decode(before.data) if before and before.data else "")
-        return after.doubted(NO_FORM, Doubt.FORM) if old.startswith(BOM) or "\r\n" in old else after
+        inherited = old.startswith(BOM) or (change.original_is_raw and "\r\n" in old)
+        return after.doubted(NO_FORM, Doubt.FORM) if inherited else after
     known = before.text if before else None
     if change.original is not None and known != flat(change.original):
         before, known = None, flat(change.original)

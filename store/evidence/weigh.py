@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ckpt_tui.store.evidence.history import Walk
-from ckpt_tui.store.evidence.text import BOM, decode, lossy, mixed_line_ends, shaped_like
+from ckpt_tui.store.evidence.text import BOM, decode, lossy, mixed_line_ends, same_but_for_quotes, shaped_like
 from ckpt_tui.store.evidence.version import ABOUT_THE_TEXT, NO_FORM, WEAK, Doubt, Version
 from ckpt_tui.store.state import Shape, State
 
@@ -14,21 +14,24 @@ Committed = Callable[[], State | None]
 _NOT_FOR_GIT_TO_LIFT = (Doubt.GIT_MOVED, Doubt.MAYBE_GIT)
 
 
-def weigh(walk: Walk, earlier: Version | None, committed: Committed, *, same_turn: bool) -> Version | None:
+def weigh(
+    walk: Walk, earlier: Version | None, committed: Committed, *, same_turn: bool, rewritten: bool
+) -> Version | None:
     """The best version at the moment. It is exact only if no doubt is left on it.
 
     `same_turn` says that the walk's nearest evidence is from the prompt's own turn, so that
-    no person can have edited the file in between.
+    no person can have edited the file in between. `rewritten` says that the session had
+    already replaced the whole file, so that git no longer speaks for its line ends and mode.
     """
     version = walk.version
     if version is None or (version.data is None and version.source == "the file on disk"):
         if earlier and earlier.data is not None:
             return earlier.doubted("only its last known version from before this prompt is left", Doubt.UNVERIFIED)
         return None
+    if version.data is None and (version.rebuilt or version.doubts):
+        return _weigh_absence(version, earlier, committed(), same_turn)
     if not version.rebuilt:
         return _weigh_backup(walk, version, earlier, committed)
-    if version.data is None:
-        return _weigh_absence(version, earlier, committed(), same_turn)
     if earlier and _agree(version, earlier):
         version = _confirmed(version, earlier, ABOUT_THE_TEXT)
     elif earlier and not same_turn and not set(earlier.doubts) - {Doubt.FORM, Doubt.READ_ONLY, Doubt.ENDING}:
@@ -40,6 +43,7 @@ def weigh(walk: Walk, earlier: Version | None, committed: Committed, *, same_tur
         return version.doubted("git has a link at this path, not a file", Doubt.GIT_MOVED)
     witness = Version(in_git.read(), "git", in_git.mode) if in_git and in_git.exists else None
     if witness:
+        witness = replace(witness.doubted(NO_FORM, Doubt.FORM), mode=None) if rewritten else witness
         version = _against_git(version, witness)
     for model in (earlier, witness):
         version = reshaped(version, model)
@@ -111,7 +115,8 @@ def _against_git(version: Version, witness: Version) -> Version:
     if version.mode is None:
         version = replace(version, mode=witness.mode) if (witness.mode or 0) & 0o100 else version
     if not _agree(version, witness):
-        return version
+        in_doubt = same_but_for_quotes(version.text or "", witness.text or "")
+        return version.doubted("the transcript does not show its curly quotes", Doubt.LOSSY) if in_doubt else version
     confirmed = _confirmed(version, witness, tuple(d for d in ABOUT_THE_TEXT if d not in _NOT_FOR_GIT_TO_LIFT))
     return replace(confirmed, source=f"{version.source}, checked against git")
 

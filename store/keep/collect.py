@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ckpt_tui.store.blobs import Blobs
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.errors import Problem, TooNew
 from ckpt_tui.store.files import names_in, remove
 from ckpt_tui.store.keep.pins import refresh_pins
 from ckpt_tui.store.places import Places
@@ -22,7 +22,7 @@ from ckpt_tui.store.settings import Settings, load_settings
 from ckpt_tui.store.snapshots import scan
 from ckpt_tui.store.snapshots.shelf import POINT, snapshots_lock
 from ckpt_tui.store.snapshots.switch import log_failure
-from ckpt_tui.store.snapshots.trees import Manifest, Tree, all_manifest_paths, read_manifest
+from ckpt_tui.store.snapshots.trees import Manifest, Tree, all_manifest_paths, read_manifest, readable_manifests
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,15 +80,22 @@ class Ledger:
 
 
 def holders(places: Places, journal: Journal) -> list[Manifest | Entry]:
-    """Oldest first. One that can't be read may need any blob, so then nothing may be collected."""
-    manifests = []
+    """Oldest first."""
+    found: list[Manifest | Entry] = [*readable_manifests(all_manifest_paths(places.data)), *journal.entries]
+    return sorted(found, key=lambda holder: holder.time)
+
+
+def _require_all_known(places: Places, journal: Journal) -> None:
+    """What a later release wrote may need any blob, and so may a journal entry that could still be mended."""
     for path in all_manifest_paths(places.data):
-        if os.path.getsize(path):  # a power cut can leave one empty
-            manifests.append(read_manifest(path))
-    found: list[Manifest | Entry] = [*manifests, *journal.entries]
+        try:
+            read_manifest(path)
+        except TooNew:
+            raise
+        except Problem:
+            remove(path)  # a power cut can leave one torn, and nothing can be restored from it
     if journal.unreadable:
         raise Problem(journal.unreadable[0].message, "Nothing is collected while it is there.")
-    return sorted(found, key=lambda holder: holder.time)
 
 
 def drop(journal: Journal, holder: Manifest | Entry) -> None:
@@ -126,6 +133,7 @@ def collect(places: Places, settings: Settings, doomed: frozenset[str] = frozens
                 ledger.count(holder, -1)
                 dropped.append(holder)
         with snapshots_lock(places.data, shared=False, wait=60):
+            _require_all_known(places, journal)
             counted = {holder.id for holder in known}
             for holder in holders(places, journal):
                 if holder.id not in counted:

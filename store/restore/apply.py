@@ -130,7 +130,12 @@ def _carry_out(journal: Journal, entry: Entry, report: Report) -> None:
         except (Problem, OSError) as error:
             report.skipped.append(Skip(change.path, cause_of(error)))
             session_failed |= change.of_session
-    remove_empty([*entry.made_folders, *report.plan.tidy])
+    emptied = {folder for change in done if not change.after.exists for folder in lineage(change.path)}
+    remove_empty([*entry.made_folders, *emptied.intersection(report.plan.tidy)])
+    for folder, mode in report.plan.folder_modes:
+        if folder in entry.made_folders and not os.path.islink(folder):
+            with suppress(OSError):
+                os.chmod(folder, mode)
     _verify(done, report)
     if any(change.of_session and change.after.exists for change in done) and not session_failed:
         report.session_id = entry.new_session_id

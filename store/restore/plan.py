@@ -86,8 +86,9 @@ class Plan:
     outside: tuple[Mention, ...] = ()
     session: SessionFiles | None = None
     undoes: str = ""
-    # Folders that the undone restore made, to be removed if they end up empty.
+    # Folders to remove if they end up empty, and the modes of those that may have to be made.
     tidy: tuple[str, ...] = ()
+    folder_modes: tuple[tuple[str, int], ...] = ()
 
     def chosen(self, *, force: bool = False, uncertain: bool = False) -> set[str]:
         return {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, replace
 
 from ckpt_tui.store.client.running import running_warnings
@@ -21,9 +22,12 @@ from ckpt_tui.store.wording import one_line
 
 @dataclass(frozen=True, slots=True)
 class Did:
+    """`shared` says that someone else changed the file during the turn."""
+
     path: str
     before: Finding
     after: Finding
+    shared: bool
 
 
 def what_prompt_did(project: Project, turn: Turn) -> list[Did]:
@@ -33,8 +37,15 @@ def what_prompt_did(project: Project, turn: Turn) -> list[Did]:
     if start.copy and end.copy:
         changed = start.copy.then.differences(Tree(project.places.data, end.copy.manifest))
         paths |= set(map(start.copy.absolute, changed))
-    found = (Did(path, start.find(path, now := current(path)), end.find(path, now)) for path in sorted(paths))
-    return [did for did in found if did.before.state is None or did.before.state != did.after.state]
+    found = []
+    for path in sorted(paths):
+        now = current(path)
+        before, after = start.find(path, now), end.find(path, now)
+        if before.state != after.state or (before.state is None and not os.path.isdir(path)):
+            found.append(
+                Did(path, before, after, bool(end.copy and start.not_the_prompts_alone(path, end.copy.manifest.time)))
+            )
+    return found
 
 
 def plan_revert(project: Project, turn: Turn) -> Plan:
@@ -56,7 +67,8 @@ def plan_revert(project: Project, turn: Turn) -> Plan:
 def _reverted(did: Did, turn: Turn) -> Item | None:
     now, before, after = current(did.path), did.before.state, did.after.state
     doubt = did.before.doubt or did.after.doubt
-    item = Item(did.path, now, before, did.before.evidence, did.before.rebuilt, doubt=doubt)
+    conflict = "someone else changed it while this prompt ran" if did.shared else ""
+    item = Item(did.path, now, before, did.before.evidence, did.before.rebuilt, conflict=conflict, doubt=doubt)
     if now == before:
         return None
     if before is None or after is None:

@@ -14,7 +14,7 @@ from ckpt_tui.store.errors import FolderMoved, Problem
 from ckpt_tui.store.evidence.events import INSTANT, Seen, SessionEvents
 from ckpt_tui.store.evidence.finder import Finder, Finding
 from ckpt_tui.store.evidence.text import encode
-from ckpt_tui.store.paths import moved
+from ckpt_tui.store.paths import inside, lineage, moved, normal, shown
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.guards import current, folder_trouble, guarded
 from ckpt_tui.store.restore.journal import Journal
@@ -22,7 +22,7 @@ from ckpt_tui.store.restore.mentions import outside_mentions, unreached_mentions
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
 from ckpt_tui.store.restore.rivals import Rivals
 from ckpt_tui.store.snapshots.evidence import Authors, FolderCopy, manifest_after, manifest_at, manifests_of
-from ckpt_tui.store.state import Shape, State
+from ckpt_tui.store.state import ABSENT, Shape, State
 from ckpt_tui.store.wording import count, one_line
 
 if TYPE_CHECKING:
@@ -67,21 +67,21 @@ class Checkpoint:
         self._manifests = manifests_of(project.places, project.session)
         manifest = manifest_at(self._manifests, project.session, turn)
         if after and manifest:
-            manifest = manifest_after(self._manifests, manifest)
+            manifest = manifest_after(self._manifests, manifest, self.finder.turn.time)
         root = project.here(manifest.root) if manifest else ""
         stayed_behind = manifest and project.root != project.session.root and root == manifest.root
         self.copy = FolderCopy(project.places, manifest, root) if manifest and not stayed_behind else None
 
     def find(self, path: str, now: State) -> Finding:
-        left_out = ""
+        recorded, real = self.project.recorded(path), self._real(path)
+        in_transcript = recorded in self.project.events.calls or recorded in self.project.events.backups
         if self.copy:
-            state = self.copy.state(path)
-            if isinstance(state, State):
+            state = self.copy.state(real)
+            # A snapshot does not look behind a link, so it can't say that nothing was there.
+            if isinstance(state, State) and (state.exists or not (in_transcript and folder_trouble(real))):
                 return Finding(state, SNAPSHOT)
-            left_out = state
-        recorded = self.project.recorded(path)
-        if left_out and recorded not in self.project.events.calls and recorded not in self.project.events.backups:
-            return Finding(None, doubt=f"the snapshot left it out: {left_out}")
+            if not in_transcript:
+                return Finding(None, doubt=f"the snapshot left it out: {state}")
         return self.finder.find_left(recorded, now) if self._after else self.finder.find(recorded, now)
 
     def partial_text(self, path: str, finding: Finding | None = None) -> bytes | None:
@@ -108,7 +108,9 @@ class Checkpoint:
         if session.unreadable_at:
             lines = count(len(session.unreadable_at), "line")
             self.warnings.append(f"{lines} of the transcript could not be read, so this plan may lack evidence.")
-        return Plan(
+        if lost := sum(time >= self.turn.time for time in session.agents_lost_at):
+            self.warnings.append(f"The records of {count(lost, 'subagent')} are gone, so their edits are not known.")
+        plan = Plan(
             Purpose.REWIND,
             f'Rewind to before "{one_line(self.turn.text, 50)}"',
             project.root,
@@ -119,6 +121,7 @@ class Checkpoint:
             unreached_mentions(project, self.turn, self.copy if complete else None),
             outside_mentions(project, session.since(self.turn)),
         )
+        return self.copy.with_folders(plan) if self.copy else plan
 
     def _items(self, still_wanted: Callable[[], bool]) -> tuple[Item, ...]:
         project = self.project
@@ -137,23 +140,47 @@ class Checkpoint:
         behind_link = finding.evidence != SNAPSHOT and os.path.isabs(real) and folder_trouble(real)
         if finding.state == now and not finding.doubt and not behind_link:
             return None
-        if finding.evidence == SNAPSHOT and now.shape is Shape.OTHER and not (finding.state and finding.state.exists):
+        if finding.evidence == SNAPSHOT and now.shape is Shape.OTHER and finding.state == ABSENT:
             return None
         item = Item(real, now, finding.state, finding.evidence, finding.rebuilt, note=finding.note)
         if finding.doubt and not now.exists:
             item = replace(item, partial=self.partial_text(path, finding))
         if finding.state is None or finding.state == now:
             return replace(item, target=None, blocked=finding.doubt or "its folder is now a link")
-        return replace(item, doubt=finding.doubt, conflict=self._conflict(path, item))
+        if (
+            self.project.cwd != self.project.root
+            and inside(real, self.project.cwd)
+            and not os.path.isdir(self.project.cwd)
+        ):
+            return replace(item, blocked="its worktree has been removed")
+        conflict = self._conflict(path, item) or (self._only_copy(path) if item.action == "delete" else "")
+        return replace(item, doubt=finding.doubt, conflict=conflict)
 
     def _real(self, path: str) -> str:
         """A folder that was a link all along is no surprise: the file's real place is written."""
-        recorded_parent = self.finder.real_parent(self.project.recorded(path))
-        if recorded_parent and os.path.isabs(path) and "\0" not in path:
-            parent = os.path.realpath(os.path.dirname(path))
-            if parent == self.project.here(recorded_parent):
-                return os.path.join(parent, os.path.basename(path))
-        return path
+        if not os.path.isabs(path) or "\0" in path or not folder_trouble(path):
+            return path
+        parent = os.path.realpath(os.path.dirname(path))
+        if recorded_parent := self.finder.real_parent(self.project.recorded(path)):
+            as_it_was = parent == self.project.here(recorded_parent)
+        else:
+            links = [folder for folder in lineage(path)[1:] if os.path.islink(folder)]
+            one_hop = len(links) == 1 and os.path.realpath(links[0]) == normal(
+                os.readlink(links[0]), os.path.dirname(links[0])
+            )
+            as_it_was = one_hop and os.lstat(links[0]).st_ctime < self.project.session.turns[0].time
+        return os.path.join(parent, os.path.basename(path)) if as_it_was else path
+
+    def _only_copy(self, path: str) -> str:
+        """Deleting what `mv` brought here is right only if it can also go back to where it came from."""
+        sources = self.project.events.moved_from(self.project.recorded(path), self.turn.time)
+        findings = (self.find(source, current(source)) for source in map(self.project.here, sources))
+        if sources and not any(found.state and not found.doubt for found in findings):
+            return f"it was moved here from {shown(sources[0], self.project.session.root)}, which can't be brought back"
+        return ""
+
+    def not_the_prompts_alone(self, path: str, until: float) -> bool:
+        return bool(self.copy) and self._authors.mixed_in(path, self.project.recorded(path), until)
 
     def _conflict(self, path: str, item: Item) -> str:
         now, by_restore = self.journal.origin(item.path, item.now)
@@ -161,7 +188,9 @@ class Checkpoint:
         if by_restore:
             return ""
         if item.evidence == SNAPSHOT:
-            foreign, rival = self._authors.someone_else(path, recorded, lambda s: self.journal.ever_left(path, s))
+            foreign, rival = self._authors.someone_else(
+                item.path, recorded, lambda s: self.journal.ever_left(item.path, s)
+            )
             if not foreign:
                 return "it is now a hard link, which this would break" if now.hard_linked else ""
             name = self.rivals.last_to_edit(recorded, self.turn.time) or self.rivals.title_of(rival)

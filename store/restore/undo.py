@@ -60,6 +60,6 @@ def _inverse_session(places: Places, entry: Entry) -> SessionFiles | None:
     running = any(client.session_id == entry.new_session_id for client in running_clients(places.client))
     used = any(item.now not in (change.before, change.after) for item, change in zip(items, changes, strict=True))
     if running or used:
-        transcript = next((item for item in items if item.path.endswith(".jsonl")), items[0])
+        transcript = next((item for item in items if item.path.endswith(f"{entry.new_session_id}.jsonl")), items[0])
         items = [replace(transcript, blocked="the new session has been used since, so it stays")]
     return SessionFiles(entry.new_session_id, tuple(item for item in items if item.now != item.target))

@@ -39,6 +39,7 @@ class Writes:
 
     named: dict[str, bool] = field(default_factory=dict)
     removed: list[str] = field(default_factory=list)
+    moves: list[tuple[str, str]] = field(default_factory=list)
     unknown: bool = False
     by_git: bool = False
 
@@ -60,6 +61,8 @@ def writes_of(command: str, cwd: str) -> Writes:
         if program == "cd":
             cwd = UNKNOWN if not arguments or UNKNOWN in cwd + arguments[-1] else _absolute(arguments[-1], cwd)
         targets = _targets(program, arguments)
+        if program == "mv" and UNKNOWN not in cwd + "".join(arguments):
+            writes.moves += _moves([_absolute(word, cwd) for word in arguments if word and not word.startswith("-")])
         writes.by_git |= program == "git" and targets != {}
         for target, with_contents in ({UNKNOWN: False} if targets is None else targets).items():
             if UNKNOWN in target or "{" in target or (cwd == UNKNOWN and not os.path.isabs(target)):
@@ -72,6 +75,13 @@ def writes_of(command: str, cwd: str) -> Writes:
 
 def _absolute(word: str, cwd: str) -> str:
     return normal(os.path.expanduser(word) if word.startswith("~/") else word, cwd)
+
+
+def _moves(paths: list[str]) -> list[tuple[str, str]]:
+    """The destination may be a folder to move into, or a new name; both are listed, the likelier first."""
+    *sources, destination = paths or [""]
+    into = [(source, os.path.join(destination, os.path.basename(source))) for source in sources]
+    return into + [(source, destination) for source in sources[:1] if len(sources) == 1]
 
 
 def _targets(program: str, arguments: list[str]) -> dict[str, bool] | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,10 +15,12 @@ from ckpt_tui.store.evidence.events import SessionEvents
 from ckpt_tui.store.evidence.history import CLOCK_SLACK
 from ckpt_tui.store.paths import inside, lineage, shown
 from ckpt_tui.store.places import Places
+from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.store.settings import load_settings
 from ckpt_tui.store.snapshots import shelf
+from ckpt_tui.store.snapshots.rules import A_CACHE
 from ckpt_tui.store.snapshots.trees import Manifest, Tree, readable_manifests
-from ckpt_tui.store.state import State
+from ckpt_tui.store.state import ABSENT, State
 
 _SCAN_SECONDS = 60
 # A hook can start this long before its prompt is stamped.
@@ -46,7 +49,26 @@ class FolderCopy:
         return shown(path, self.root).replace(os.sep, "/")
 
     def changed_paths(self) -> set[str]:
-        return set(map(self.absolute, self.then.differences(self.now)))
+        """A folder that is there now is no change in itself; one that was left out, and is gone, is."""
+        paths = map(self.absolute, self.then.differences(self.now))
+        return {
+            path for path in paths if not self._was_no_file(path) or os.path.islink(path) or not os.path.isdir(path)
+        }
+
+    def _was_no_file(self, path: str) -> bool:
+        state = self.then.state(self.relative(path))
+        return isinstance(state, str) or not state.exists
+
+    def with_folders(self, plan: Plan) -> Plan:
+        """New folders go once they are empty, and those that come back get the mode that they had."""
+        above = {f for item in plan.items for f in lineage(item.path)[1:] if f != self.root and inside(f, self.root)}
+        modes = {folder: self.then.folder_mode(self.relative(folder)) for folder in above}
+        new = [folder for folder, mode in modes.items() if mode is None and self.state(folder) == ABSENT]
+        unseen = [path for path, why in self.now.left_out() if why != A_CACHE and self.then.state(path) == ABSENT]
+        unseen = [path for path in unseen if os.path.isdir(self.absolute(path))]
+        left = [f"New, and left as it is because snapshots leave it out: {', '.join(unseen[:5])}."] * bool(unseen)
+        known = tuple((folder, mode) for folder, mode in modes.items() if mode is not None)
+        return replace(plan, tidy=tuple(new), folder_modes=known, warnings=(*plan.warnings, *left))
 
     def state(self, path: str) -> State | str:
         """The path's state at the snapshot, or why that is not known."""
@@ -72,11 +94,10 @@ def manifest_at(manifests: list[Manifest], session: Session, turn: Turn) -> Mani
     return min(matching, key=lambda manifest: abs(manifest.time - turn.time), default=None)
 
 
-def manifest_after(manifests: list[Manifest], prompt: Manifest) -> Manifest | None:
-    """The session's next snapshot: the end of that turn, or the next prompt if the turn was interrupted."""
-    return next(
-        (m for m in manifests if m.time > prompt.time and (m.session, m.root) == (prompt.session, prompt.root)), None
-    )
+def manifest_after(manifests: list[Manifest], prompt: Manifest, last_step: float) -> Manifest | None:
+    """The session's first snapshot after a turn's last step, which may be a background agent's."""
+    own = (m for m in manifests if (m.session, m.root) == (prompt.session, prompt.root))
+    return next((m for m in own if m.time > max(prompt.time, last_step - CLOCK_SLACK)), None)
 
 
 class _Span(NamedTuple):
@@ -99,18 +120,20 @@ class Authors:
     @cached_property
     def _changes(self) -> dict[str, list[_Span]]:
         session, data = self._events.session, self._copy.places.data
-        prompts = {manifest_at(self._manifests, session, turn) for turn in self._turns}
+        prompts = {manifest_at(self._manifests, session, turn) for turn in self._turns} - {None}
         changes = defaultdict(list)
         in_turn: dict[str, Manifest] = {}
         ahead: list[Manifest | None] = [*self._manifests, None]
         for place, (before, after) in enumerate(pairwise(ahead)):
             assert before is not None
-            in_turn.pop(before.session, None)
-            if before.event == shelf.PROMPT:
+            # A message that is queued mid-turn, or a compaction, fires a hook without ending the turn.
+            if before.event in (shelf.STOP, shelf.END) or before in prompts:
+                in_turn.pop(before.session, None)
+            if before.event == shelf.PROMPT and in_turn.get(before.session) not in prompts:
                 in_turn[before.session] = before
             if before.time < self._copy.manifest.time or (after and after.tree == before.tree):
                 continue
-            ours = any(m in prompts and self._ends_in_stop(m.session, place + 1) for m in in_turn.values())
+            ours = any(m in prompts and self._ends_in_stop(m.session, place + 1, prompts) for m in in_turn.values())
             rivals = [
                 m.session
                 for m in in_turn.values()
@@ -122,9 +145,10 @@ class Authors:
                 changes[path].append(span)
         return changes
 
-    def _ends_in_stop(self, session_id: str, place: int) -> bool:
+    def _ends_in_stop(self, session_id: str, place: int, prompts: set[Manifest | None]) -> bool:
         """An interrupted turn has no stop, so its span runs on through whatever the user did next."""
-        return next((m.event for m in self._manifests[place:] if m.session == session_id), "") == shelf.STOP
+        later = (m for m in self._manifests[place:] if m.session == session_id)
+        return next((m.event for m in later if m.event in (shelf.STOP, shelf.END) or m in prompts), "") == shelf.STOP
 
     def someone_else(self, path: str, recorded_path: str, restored: Callable[[State], bool]) -> tuple[bool, str]:
         """Whether a change since the checkpoint was not the session's, and the id of a session that was at work."""
@@ -140,6 +164,12 @@ class Authors:
             if not verdict[0]:
                 known.append(state)
         return verdict
+
+    def mixed_in(self, path: str, recorded_path: str, until: float) -> bool:
+        """Whether someone else also changed the file between the checkpoint and that time."""
+        relative = self._copy.relative(path)
+        spans = (span for span in self._changes.get(relative, []) if span.start < until)
+        return any(not self._is_ours(span, span.after.state(relative), recorded_path) for span in spans)
 
     def _is_ours(self, span: _Span, state: State | str, path: str) -> bool:
         if span.ours and not span.rival:

@@ -18,7 +18,6 @@ from ckpt_tui.store.settings import load_settings
 from ckpt_tui.store.snapshots.evidence import FolderCopy
 from ckpt_tui.store.snapshots.shelf import POINT, Shelf
 from ckpt_tui.store.snapshots.trees import Manifest, read_manifest, readable_manifests
-from ckpt_tui.store.state import Shape
 from ckpt_tui.store.wording import one_line
 
 _SECONDS = 300
@@ -57,16 +56,17 @@ def plan_point(places: Places, point: Manifest) -> Plan:
         now, then = current(path), copy.state(path)
         if isinstance(then, str):
             items.append(Item(path, now, None, blocked=f"the restore point left it out: {then}"))
-        elif then != now and (then.exists or now.shape is not Shape.OTHER):
+        elif then != now:
             item = Item(path, now, then, SNAPSHOT)
             items.append(
                 replace(item, conflict="it is now a hard link, which this would break") if now.hard_linked else item
             )
     incomplete = (f"This restore point is incomplete: {point.shortfall}.",) if point.shortfall else ()
-    return Plan(
+    plan = Plan(
         Purpose.POINT,
         f'Go back to the point "{one_line(point.name, 50)}"',
         point.root,
         guarded(items, places, replaceable=set(map(replaceable, items))),
         warnings=(*running_warnings(places.client, point.root), *incomplete),
     )
+    return copy.with_folders(plan)

@@ -10,9 +10,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+A_CACHE = "a cache"
+_CACHES = frozenset({"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".turbo", ".parcel-cache"})
 _DEPENDENCIES = frozenset(
-    """node_modules bower_components .venv __pycache__ .tox .nox .mypy_cache .pytest_cache .ruff_cache .gradle .next
-    .nuxt .svelte-kit .turbo .parcel-cache .terraform .dart_tool .pnpm-store .hg .svn .jj""".split()  # noqa: SIM905
+    """node_modules bower_components .venv .tox .nox .gradle .next .nuxt .svelte-kit .terraform .dart_tool
+    .pnpm-store .hg .svn .jj""".split()  # noqa: SIM905
 )
 # Some projects keep sources under these names, so they are left out only where git would ignore them.
 _USUALLY_BUILT = frozenset({"build", "dist", "target", "out", "obj", "vendor", "coverage", "Pods", ".cache"})
@@ -67,6 +69,8 @@ class Rules:
             return ""
         if self._listed(self._settings.snapshots_exclude, path):
             return "excluded in config.toml"
+        if name in _CACHES:
+            return A_CACHE
         generated = name in _DEPENDENCIES or (name in _USUALLY_BUILT and (ignored or not self._in_git))
         if generated or any(os.path.lexists(f"{absolute}/{mark}") for mark in _MARKS_OF_A_GENERATED_FOLDER):
             return "a dependency or build folder"

@@ -79,14 +79,14 @@ class Scan:
         stats: list[Stat] = []
         with os.scandir(os.path.join(self._root, folder)) as entries:
             for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    stats.append((entry.name, stat.S_IFDIR, 0, 0, 0, 0, 0))
-                    continue
                 try:
                     s = entry.stat(follow_symlinks=False)
                 except FileNotFoundError:
                     continue
-                stats.append((entry.name, s.st_mode, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino, s.st_nlink))
+                if entry.is_dir(follow_symlinks=False):  # its times change with its contents, which are listed apart
+                    stats.append((entry.name, s.st_mode, 0, 0, 0, 0, 0))
+                else:
+                    stats.append((entry.name, s.st_mode, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino, s.st_nlink))
         return stats
 
     def _list(
@@ -101,10 +101,10 @@ class Scan:
             path = folder + name
             if name.casefold() == ".git":
                 listing[name] = [LEFT_OUT, 0, 0, 0, "git's own"]
-            elif mode == stat.S_IFDIR:
+            elif stat.S_ISDIR(mode):
                 ignored = is_ignored or self._rules.ignored(path + "/", ignore_folders)
                 reason = self._rules.against_folder(path + "/", name, ignored)
-                listing[name] = [LEFT_OUT if reason else FOLDER, 0, 0, 0, reason]
+                listing[name] = [LEFT_OUT if reason else FOLDER, stat.S_IMODE(mode), 0, 0, reason]
                 below += [] if reason else [(name, ignored)]
             elif reason := self._rules.against_file(path, size, is_ignored, ignore_folders):
                 listing[name] = [LEFT_OUT, 0, size, modified, reason]

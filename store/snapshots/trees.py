@@ -13,6 +13,7 @@ from ckpt_tui.store.blobs import Blobs
 from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.files import load_document, names_in
 from ckpt_tui.store.snapshots import scan
+from ckpt_tui.store.snapshots.rules import A_CACHE
 from ckpt_tui.store.snapshots.shelf import VERSION, snapshots_folder
 from ckpt_tui.store.state import ABSENT, Shape, State
 from ckpt_tui.store.system import permissions
@@ -116,6 +117,12 @@ class Tree:
                     if _essence(ours.get(name)) != _essence(theirs.get(name)):
                         yield folder + name
 
+    def folder_mode(self, path: str) -> int | None:
+        """None if the path was not a folder that the snapshot went into."""
+        above, slash, name = path.rpartition("/")
+        kind, mode, *_ = self.listing(above + slash).get(name, (None, None))
+        return int(mode) if kind == scan.FOLDER else None
+
     def left_out(self) -> list[tuple[str, str]]:
         return sorted(
             (folder + name, entry[4])
@@ -130,5 +137,5 @@ def _essence(entry: list[Any] | None) -> tuple[object, ...] | None:
         return None
     kind, mode, size, modified, value = entry
     if kind == scan.LEFT_OUT:
-        return (size, modified) if modified else None
+        return None if value == A_CACHE else (size, modified)
     return None if kind == scan.FOLDER else (kind == scan.LINK, mode, value)

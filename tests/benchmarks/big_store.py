@@ -20,13 +20,15 @@ from typing import Any
 
 rng = random.Random(1)
 WORDS = ["".join(rng.choices("etaoinshrdlucmfpgwyb", k=rng.randint(2, 10))) for _ in range(30_000)]
-PROSE = " ".join(rng.choices(WORDS, cum_weights=list(itertools.accumulate(1 / r for r in range(1, 30_001))), k=2_000_000))
+PROSE = " ".join(
+    rng.choices(WORDS, cum_weights=list(itertools.accumulate(1 / r for r in range(1, 30_001))), k=2_000_000)
+)
 CODE = re.sub(r"(.{30,60}) ", '\\1("x")\n    ', PROSE[:4_000_000])
 
 
 def text(source: str, size: int) -> str:
     start = rng.randrange(len(source) - size)
-    return source[start:start + size]
+    return source[start : start + size]
 
 
 def new_id() -> str:
@@ -40,17 +42,30 @@ def turn(cwd: str, prompt: str) -> Iterator[dict[str, Any]]:
     content: Any = prompt
     if rng.random() < 0.01:
         data = base64.b64encode(rng.randbytes(600_000)).decode()
-        content = [{"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}, {"type": "text", "text": prompt}]
+        content = [
+            {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}},
+            {"type": "text", "text": prompt},
+        ]
     yield (asked := said("user", content, promptId=new_id()))
     snapshot = {"messageId": asked["uuid"], "trackedFileBackups": {}}
     yield {"type": "file-history-snapshot", "messageId": asked["uuid"], "snapshot": snapshot, "isSnapshotUpdate": False}
     for _ in range(rng.randint(1, 9)):
-        call, path, body = f"toolu_{rng.getrandbits(96):x}", f"{cwd}/src/{rng.choice(WORDS[:60])}.py", text(CODE, rng.randint(200, 6000))
-        name, arguments, result = rng.choice([
-            ("Read", {"file_path": path}, {"type": "text", "file": {"filePath": path, "content": body}}),
-            ("Bash", {"command": f"pytest -k {rng.choice(WORDS)}"}, {"stdout": body, "stderr": ""}),
-            ("Edit", {"file_path": path, "old_string": body[:80], "new_string": body[-80:]}, {"filePath": path, "originalFile": body}),
-        ])
+        call, path, body = (
+            f"toolu_{rng.getrandbits(96):x}",
+            f"{cwd}/src/{rng.choice(WORDS[:60])}.py",
+            text(CODE, rng.randint(200, 6000)),
+        )
+        name, arguments, result = rng.choice(
+            [
+                ("Read", {"file_path": path}, {"type": "text", "file": {"filePath": path, "content": body}}),
+                ("Bash", {"command": f"pytest -k {rng.choice(WORDS)}"}, {"stdout": body, "stderr": ""}),
+                (
+                    "Edit",
+                    {"file_path": path, "old_string": body[:80], "new_string": body[-80:]},
+                    {"filePath": path, "originalFile": body},
+                ),
+            ]
+        )
         yield said("assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}])
         shown = "Updated." if name == "Edit" else body
         yield said("user", [{"type": "tool_result", "tool_use_id": call, "content": shown}], toolUseResult=result)
@@ -63,8 +78,11 @@ def main(home: Path, count: int) -> None:
         session, clock = new_id(), datetime.now(UTC) - timedelta(days=28 * (1 - n / count), hours=12)
         is_fork = n % 10 == 9
         cwd = str(home / "code" / f"project-{(n - is_fork) % 40}")
-        inherited = [r for r in previous[:len(previous) // 2] if "uuid" in r] if is_fork else []
-        records = [r | {"sessionId": session, "forkedFrom": {"sessionId": r["sessionId"], "messageUuid": r["uuid"]}} for r in inherited]
+        inherited = [r for r in previous[: len(previous) // 2] if "uuid" in r] if is_fork else []
+        records = [
+            r | {"sessionId": session, "forkedFrom": {"sessionId": r["sessionId"], "messageUuid": r["uuid"]}}
+            for r in inherited
+        ]
         parent = records[-1]["uuid"] if records else None
         turns = max(1, min(600, int(rng.lognormvariate(1.9, 1.15))))
         for t in range(turns):
@@ -72,8 +90,17 @@ def main(home: Path, count: int) -> None:
             for record in turn(cwd, text(PROSE, rng.randint(30, 400)).strip() + needle):
                 clock += timedelta(seconds=3)
                 if "uuid" in record:
-                    record = {"parentUuid": parent, "isSidechain": False, **record, "timestamp": f"{clock:%Y-%m-%dT%H:%M:%S}.000Z",
-                              "entrypoint": "cli", "cwd": cwd, "sessionId": session, "version": "2.1.358", "gitBranch": "main"}
+                    record = {
+                        "parentUuid": parent,
+                        "isSidechain": False,
+                        **record,
+                        "timestamp": f"{clock:%Y-%m-%dT%H:%M:%S}.000Z",
+                        "entrypoint": "cli",
+                        "cwd": cwd,
+                        "sessionId": session,
+                        "version": "2.1.358",
+                        "gitBranch": "main",
+                    }
                     parent = record["uuid"]
                 records.append(record)
         folder = home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", cwd)

@@ -52,32 +52,56 @@ class Lab:
         scratch.mkdir(parents=True, exist_ok=True)
         self.api = ScriptedApi()
         self.env = {
-            "PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(home), "LANG": "C.UTF-8", "TERM": "xterm-256color",
-            "SHELL": "/bin/bash", "CLAUDE_CONFIG_DIR": str(self.config),
-            "TMPDIR": str(scratch), "CLAUDE_CODE_TMPDIR": str(scratch), "XDG_RUNTIME_DIR": str(scratch),
-            "ANTHROPIC_BASE_URL": self.api.url, "ANTHROPIC_API_KEY": KEY,
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1",
+            "PATH": "/usr/local/bin:/usr/bin:/bin",
+            "HOME": str(home),
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "SHELL": "/bin/bash",
+            "CLAUDE_CONFIG_DIR": str(self.config),
+            "TMPDIR": str(scratch),
+            "CLAUDE_CODE_TMPDIR": str(scratch),
+            "XDG_RUNTIME_DIR": str(scratch),
+            "ANTHROPIC_BASE_URL": self.api.url,
+            "ANTHROPIC_API_KEY": KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
             "CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING": "1",
-            "GIT_AUTHOR_NAME": "dev", "GIT_AUTHOR_EMAIL": "dev@example.com",
-            "GIT_COMMITTER_NAME": "dev", "GIT_COMMITTER_EMAIL": "dev@example.com",
+            "GIT_AUTHOR_NAME": "dev",
+            "GIT_AUTHOR_EMAIL": "dev@example.com",
+            "GIT_COMMITTER_NAME": "dev",
+            "GIT_COMMITTER_EMAIL": "dev@example.com",
         }
         if not (self.config / ".claude.json").exists():
-            (self.config / ".claude.json").write_text(json.dumps({
-                "hasCompletedOnboarding": True, "theme": "dark",
-                "customApiKeyResponses": {"approved": [KEY[-20:]], "rejected": []},
-                "projects": {str(p): {"hasTrustDialogAccepted": True} for p in (home, self.work)},
-            }))
+            (self.config / ".claude.json").write_text(
+                json.dumps(
+                    {
+                        "hasCompletedOnboarding": True,
+                        "theme": "dark",
+                        "customApiKeyResponses": {"approved": [KEY[-20:]], "rejected": []},
+                        "projects": {str(p): {"hasTrustDialogAccepted": True} for p in (home, self.work)},
+                    }
+                )
+            )
         if not (self.config / "settings.json").exists():
             (self.config / "settings.json").write_text(
-                json.dumps({"permissions": {"allow": TOOLS, "defaultMode": "acceptEdits"}}))
+                json.dumps({"permissions": {"allow": TOOLS, "defaultMode": "acceptEdits"}})
+            )
 
     def sh(self, command: str) -> str:
-        return subprocess.run(["bash", "-ec", command], cwd=self.work, env=self.env, check=True,
-                              capture_output=True, text=True).stdout
+        return subprocess.run(
+            ["bash", "-ec", command], cwd=self.work, env=self.env, check=True, capture_output=True, text=True
+        ).stdout
 
     def run(self, *args: str, cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
-        return subprocess.run([*command_of(self.version), *args], cwd=cwd or self.work, env=self.env,
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+        return subprocess.run(
+            [*command_of(self.version), *args],
+            cwd=cwd or self.work,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
 
 
 class Headless:
@@ -88,8 +112,14 @@ class Headless:
     def __init__(self, lab: Lab, *args: str, cwd: Path | None = None) -> None:
         self.lab, self.session_id = lab, ""
         flags = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
-        self.process = subprocess.Popen([*command_of(lab.version), *flags, *args], cwd=cwd or lab.work,
-                                        env=lab.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            [*command_of(lab.version), *flags, *args],
+            cwd=cwd or lab.work,
+            env=lab.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
 
     def _exchange(self, message: Json, until: str) -> Json:
         assert self.process.stdin and self.process.stdout
@@ -127,8 +157,9 @@ class Interactive:
             self.keys("Escape")
 
     def _tmux(self, *args: str) -> str:
-        return subprocess.run(["tmux", "-u", "-L", self.socket, *args], env=self.lab.env,
-                              capture_output=True, text=True).stdout
+        return subprocess.run(
+            ["tmux", "-u", "-L", self.socket, *args], env=self.lab.env, capture_output=True, text=True
+        ).stdout
 
     def screen(self) -> str:
         return self._tmux("capture-pane", "-p").rstrip()

@@ -109,8 +109,14 @@ def record(scenario: Callable[[Story], None], version: str, into: Path, project:
     prompts = [p | {"uuid": uuids[p["session"], p["text"]]} for p in story.prompts[::every]]
     for prompt in prompts:
         prompt["native"] = native_rewind(lab, prompt)
-    truth = {"version": version, "about": scenario.__doc__, "project": project, "final": tree_of(HOME),
-             "parents": story.parents, "prompts": prompts}
+    truth = {
+        "version": version,
+        "about": scenario.__doc__,
+        "project": project,
+        "final": tree_of(HOME),
+        "parents": story.parents,
+        "prompts": prompts,
+    }
 
     for transcript in lab.config.glob("projects/**/*.jsonl"):
         lines = transcript.read_bytes().splitlines()

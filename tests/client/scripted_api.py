@@ -49,7 +49,7 @@ class ScriptedApi(ThreadingHTTPServer):
             return [{"type": "text", "text": "<summary>Scripted summary of the earlier work.</summary>"}]
         tools = {tool["name"] for tool in request.get("tools", [])}
         for text in (t.strip() for m in reversed(messages) if m["role"] == "user" for t in texts_of(m)):
-            calls = self.script.get(text, self.script.get(text.splitlines()[-1] if text else ''))
+            calls = self.script.get(text, self.script.get(text.splitlines()[-1] if text else ""))
             if calls is None:
                 continue
             if not calls or "Read" not in tools:
@@ -83,8 +83,13 @@ class _Handler(BaseHTTPRequestHandler):
         is_call = blocks[0]["type"] == "tool_use"
         stop = "tool_use" if is_call else "end_turn"
         message = {
-            "id": f"msg_{uuid.uuid4().hex[:24]}", "type": "message", "role": "assistant",
-            "model": request.get("model"), "content": [], "stop_reason": None, "stop_sequence": None,
+            "id": f"msg_{uuid.uuid4().hex[:24]}",
+            "type": "message",
+            "role": "assistant",
+            "model": request.get("model"),
+            "content": [],
+            "stop_reason": None,
+            "stop_sequence": None,
             "usage": {"input_tokens": 100, "output_tokens": 10},
         }
         if not request.get("stream"):
@@ -92,12 +97,23 @@ class _Handler(BaseHTTPRequestHandler):
         events = [{"type": "message_start", "message": message}]
         for i, block in enumerate(blocks):
             if is_call:
-                start, delta = block | {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+                start, delta = (
+                    block | {"input": {}},
+                    {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
+                )
             else:
                 start, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
-            events += [{"type": "content_block_start", "index": i, "content_block": start}, {"type": "content_block_delta", "index": i, "delta": delta}, {"type": "content_block_stop", "index": i}]
+            events += [
+                {"type": "content_block_start", "index": i, "content_block": start},
+                {"type": "content_block_delta", "index": i, "delta": delta},
+                {"type": "content_block_stop", "index": i},
+            ]
         events += [
-            {"type": "message_delta", "delta": {"stop_reason": stop, "stop_sequence": None}, "usage": {"output_tokens": 10}},
+            {
+                "type": "message_delta",
+                "delta": {"stop_reason": stop, "stop_sequence": None},
+                "usage": {"output_tokens": 10},
+            },
             {"type": "message_stop"},
         ]
         stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)

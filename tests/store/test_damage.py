@@ -40,7 +40,9 @@ def cycle(lines):
 
 
 SCREENSHOT = {"type": "image", "source": {"type": "base64", "data": "A" * 15_000_000}}
-NESTED_IN_A_TORN_RECORD = b'{"type":"progress","data":{"message":{"type":"user","uuid":"x","message":{"content":"Hi"}},"a'
+NESTED_IN_A_TORN_RECORD = (
+    b'{"type":"progress","data":{"message":{"type":"user","uuid":"x","message":{"content":"Hi"}},"a'
+)
 FORMS = {
     "crlf": lambda ls: [line + b"\r" for line in ls],
     "bom": lambda ls: [b"\xef\xbb\xbf" + ls[0], *ls[1:]],

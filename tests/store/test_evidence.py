@@ -39,7 +39,9 @@ class History:
                 backup.unlink()
 
     def text(self):
-        return "\n".join(self.random.choices(WORDS, k=self.random.randint(2, 12))) + self.random.choice(["\n", "\n", "w"])
+        return "\n".join(self.random.choices(WORDS, k=self.random.randint(2, 12))) + self.random.choice(
+            ["\n", "\n", "w"]
+        )
 
     def maybe_a_person(self):
         name = self.random.choice(NAMES)
@@ -109,7 +111,9 @@ def test_each_file_is_restored_exactly_or_reported(places, home, batch):
                 now, where = look(path, fresh=True), f"seed {seed}, prompt {prompt + 1}, {name}"
                 if path in written:
                     target, mode_is_a_guess = items[path].target, "mode was not recorded" in items[path].note
-                    assert target in allowed or (mode_is_a_guess and target.digest in [s.digest for s in allowed]), where
+                    assert target in allowed or (mode_is_a_guess and target.digest in [s.digest for s in allowed]), (
+                        where
+                    )
                 elif path not in items:
                     assert now in allowed or any(name in mention.command for mention in plan.unreached), where
                 changed += now != allowed[0]

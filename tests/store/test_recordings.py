@@ -63,7 +63,9 @@ def test_sessions_parents_and_prompts_are_listed(name, recording, cli):
         assert {p["uuid"]: p["text"] for p in truth["prompts"] if p["session"] == session}.items() <= offered.items()
 
 
-@pytest.mark.parametrize("name", [n for n in NAMES if re.match("basic|exact|compacted|marathon|subagent|no_backups-", n)])
+@pytest.mark.parametrize(
+    "name", [n for n in NAMES if re.match("basic|exact|compacted|marathon|subagent|no_backups-", n)]
+)
 def test_the_sessions_own_work_is_no_conflict(name, recording, cli, home):
     truth = recording(name)
     for prompt in truth["prompts"]:

@@ -69,7 +69,9 @@ def test_a_file_that_changes_after_the_preview_is_skipped(stage, shop, places):
     plan = plan_of(places, edited(stage, ["a.txt", "b.txt"]))
     rewrite(shop / "a.txt", b"NEW\n")
     report = apply(places, plan, plan.chosen())
-    assert [(skip.path, skip.reason) for skip in report.skipped] == [(str(shop / "a.txt"), "it changed after the preview")]
+    assert [(skip.path, skip.reason) for skip in report.skipped] == [
+        (str(shop / "a.txt"), "it changed after the preview")
+    ]
     assert [(shop / name).read_text() for name in ("a.txt", "b.txt")] == ["NEW\n", "old\n"]
 
 
@@ -228,7 +230,10 @@ def test_one_prompt_is_reverted_and_later_ones_stay(stage, shop, cli):
     stage.edit("b.txt", "new", "newer")
     before = tree_of(shop)
     assert "conflicts" in cli.skips("revert", stage.id, 1, "--yes")["b.txt"]
-    assert {path.name: path.read_text() for path in shop.iterdir()} == {"a.txt": "one\n2\n3\n4\nFIVE\n", "b.txt": "newer\n"}
+    assert {path.name: path.read_text() for path in shop.iterdir()} == {
+        "a.txt": "one\n2\n3\n4\nFIVE\n",
+        "b.txt": "newer\n",
+    }
     cli.json("undo", "--yes")
     assert tree_of(shop) == before
 
