@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 
 
 def _from_windows(path: str) -> bool:
     return path[1:3] in (":\\", ":/") or path.startswith("\\\\")
 
 
+@lru_cache(maxsize=4096)
 def normal(path: str, base: str = "") -> str:
     """One spelling for each absolute path: no dots, an upper-case drive, this system's separator."""
     if _from_windows(path) or _from_windows(base):

@@ -30,13 +30,14 @@ class Transcript:
     def __iter__(self) -> Iterator[Record]:
         """A slash command counts as a prompt only if a reply follows it, so it is held back until that is known."""
         held: list[Record] = []
+        command = Kind.COMMAND
         for record in self._records():
             if held and (record.kind not in (Kind.NOTE, Kind.OTHER, Kind.SNAPSHOT) or len(held) > _MAX_LOOKAHEAD):
                 if record.kind is Kind.REPLY:
                     held[0].kind = Kind.PROMPT
                 yield from held
                 held = []
-            if held or record.kind is Kind.COMMAND:
+            if held or record.kind is command:
                 held.append(record)
             else:
                 yield record

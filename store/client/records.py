@@ -10,7 +10,7 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from ckpt_tui.store.client.tools import Json, ToolResult, ToolUse, as_dict, as_list, as_text, text_of
+from ckpt_tui.store.client.tools import EDITING_TOOLS, Json, ToolResult, ToolUse, as_dict, as_list, as_text, text_of
 from ckpt_tui.store.paths import normal
 from ckpt_tui.store.wording import timestamp
 
@@ -59,7 +59,7 @@ class Preserved(NamedTuple):
 
 
 _TITLE_FIELDS = {"summary": (1, "summary"), "ai-title": (2, "aiTitle"), "custom-title": (3, "customTitle")}
-CUSTOM_TITLE = 3
+_RESULT = Kind.RESULT
 _BY_TYPE = {
     "assistant": Kind.REPLY,
     "attachment": Kind.NOTE,
@@ -104,21 +104,25 @@ def _without_context(text: str) -> str:
 class Record:
     """One record. Fields are read on demand, because most records of a big store are only glanced at."""
 
-    __slots__ = ("_raw", "kind", "spot", "uuid")
+    __slots__ = ("_content", "_raw", "kind", "sidechain", "spot", "uuid")
 
     def __init__(self, raw: Json, spot: int = 0) -> None:
-        self._raw, self.spot = raw, spot
-        self.uuid = as_text(raw.get("uuid"))
-        self.kind = self._classify()
+        # This runs for every line of the store, so it checks types in place of calling the helpers.
+        name, uuid, message = raw.get("type"), raw.get("uuid"), raw.get("message")
+        self._raw, self.spot, self.sidechain = raw, spot, raw.get("isSidechain") is True
+        self.uuid: str = uuid if type(uuid) is str else ""
+        self._content = content = message.get("content") if type(message) is dict else None
+        if name == "user" and type(content) is list and content and type(content[0]) is dict:
+            kind = _RESULT if content[0].get("type") == "tool_result" else None
+        else:
+            kind = _BY_TYPE.get(name) if type(name) is str else None
+        self.kind: Kind = kind or self._classify()
 
     def _classify(self) -> Kind:
         raw = self._raw
-        name = as_text(raw.get("type"))
-        if kind := _BY_TYPE.get(name):
-            return kind
         if not self.uuid:
             return Kind.OTHER
-        if name != "user":
+        if raw.get("type") != "user":
             if raw.get("subtype") == "compact_boundary":
                 return Kind.BOUNDARY
             return Kind.COMMAND_OUTPUT if as_text(raw.get("content")).startswith("<local-command-") else Kind.NOTE
@@ -134,20 +138,17 @@ class Record:
                 return kind
         return Kind.PROMPT if words or self._blocks("image") or self._blocks("document") else Kind.NOTE
 
-    def _content(self) -> object:
-        return as_dict(self._raw.get("message")).get("content")
-
     def _blocks(self, name: str) -> list[Json]:
-        return [block for block in as_list(self._content()) if type(block) is dict and block.get("type") == name]
+        return [block for block in as_list(self._content) if type(block) is dict and block.get("type") == name]
 
     def _words(self) -> str:
-        return _without_context(text_of(self._content()))
+        return _without_context(text_of(self._content))
 
     @property
     def text(self) -> str:
         """What was typed or said, as a person would quote it."""
         if self.kind is Kind.REPLY:
-            return text_of(self._content())
+            return text_of(self._content)
         words = self._words()
         if words.startswith(("<command-name>", "<command-message>")):
             return f"{_tagged(words, 'command-name')} {_tagged(words, 'command-args')}".strip()
@@ -189,16 +190,12 @@ class Record:
         return self._raw.get("sessionKind") in ("bg", "background")
 
     @property
-    def sidechain(self) -> bool:
-        return self._raw.get("isSidechain") is True
-
-    @property
     def session_id(self) -> str:
         return as_text(self._raw.get("sessionId"))
 
     @property
     def forked_from(self) -> str:
-        return as_text(as_dict(self._raw.get("forkedFrom")).get("sessionId"))
+        return as_text(as_dict(self._raw["forkedFrom"]).get("sessionId")) if "forkedFrom" in self._raw else ""
 
     @property
     def reply_id(self) -> str:
@@ -226,14 +223,32 @@ class Record:
         return [ToolResult(block, as_dict(details), self.release) for block in blocks]
 
     @property
+    def tells_of_other_edits(self) -> bool:
+        """Whether a result names a subagent or carries a shell diff. Few do."""
+        details = self._raw.get("toolUseResult")
+        return type(details) is dict and ("agentId" in details or "bashEditDiff" in details)
+
+    @property
+    def words_and_edits(self) -> tuple[str, list[str]]:
+        """A reply's text and the paths that it asks to edit, in one pass."""
+        if type(self._content) is not list:
+            return as_text(self._content), []
+        said, paths = [], []
+        for block in self._content:
+            if type(block) is dict:
+                if block.get("type") == "text":
+                    said.append(as_text(block.get("text")))
+                elif type(name := block.get("name")) is str and name in EDITING_TOOLS and (path := ToolUse(block).path):
+                    paths.append(normal(path, as_text(self._raw.get("cwd"))))
+        return "\n".join(said), paths
+
+    @property
     def agent_id(self) -> str:
         """The subagent that a result comes from."""
         return as_text(as_dict(self._raw.get("toolUseResult")).get("agentId"))
 
     @property
     def shell_changed_paths(self) -> list[str]:
-        if "bashEditDiff" not in as_dict(self._raw.get("toolUseResult")):
-            return []
         return [path for result in self.tool_results for path in result.shell_changes(self.cwd)]
 
     @property
@@ -255,7 +270,7 @@ class Record:
 
     @property
     def ends_typed_shell(self) -> bool:
-        return as_text(self._content()).startswith("<bash-std")
+        return as_text(self._content).startswith("<bash-std")
 
     @property
     def queued_text(self) -> str:

@@ -30,7 +30,7 @@ CREATE TABLE IF NOT EXISTS edits (
 CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5 (
     text, kind UNINDEXED, prompt UNINDEXED, detail=none, columnsize=0,
     tokenize="unicode61 remove_diacritics 0 categories 'Lu Ll Nd'");
-INSERT INTO texts (texts, rank) VALUES ('hashsize', 8000000);
+INSERT INTO texts (texts, rank) VALUES ('hashsize', 8000000), ('automerge', 16), ('crisismerge', 64);
 PRAGMA user_version = 1;
 COMMIT;
 """
@@ -58,6 +58,7 @@ def _create(database: sqlite3.Connection, path: str, in_memory: bool) -> None:
     from ckpt_tui.store.system import Lock
 
     with nullcontext() if in_memory else Lock(f"{path}.lock"):
+        database.execute("PRAGMA page_size = 16384")
         database.execute("PRAGMA journal_mode = WAL")
         database.executescript(_SCHEMA)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sqlite3
@@ -18,6 +19,8 @@ from ckpt_tui.store.index.summary import Findings, Summarizer, Summary
 
 # Bytes of transcript for each transaction: enough to make it worth while, few enough to bound memory.
 _BATCH = 32_000_000
+# The first rows should not wait for a whole batch.
+_FIRST_BATCH = 1_000_000
 _FINGERPRINTED = 2048
 
 
@@ -36,15 +39,15 @@ class _Update:
 def index(database: sqlite3.Connection, transcripts: list[tuple[str, str]]) -> Iterator[int]:
     """Takes keys with their paths, and yields the bytes done after each transaction."""
     waiting: list[_Update] = []
-    done = 0
+    done, batch = 0, _FIRST_BATCH
     for key, path in transcripts:
         for update, length in _updates(database, key, path):
             waiting.append(update)
             done += length
-            if done >= _BATCH:
+            if done >= batch:
                 _save(database, waiting)
                 yield done
-                waiting, done = [], 0
+                waiting, done, batch = [], 0, _BATCH
     _save(database, waiting)
     yield done
 
@@ -118,6 +121,7 @@ def _columns(path: str, summary: Summary, size: int, modified: int) -> dict[str,
 
 
 def _save(database: sqlite3.Connection, updates: list[_Update]) -> None:
+    texts: list[tuple[object, ...]] = []
     database.execute("BEGIN IMMEDIATE")
     with database:
         for update in updates:
@@ -133,14 +137,16 @@ def _save(database: sqlite3.Connection, updates: list[_Update]) -> None:
             database.execute(f"UPDATE files SET {settings}, {relink} WHERE id = {file}", update.columns)
             database.execute("INSERT OR REPLACE INTO progress VALUES (?, ?)", (file, update.progress))
             found = update.findings
-            texts = f"INSERT INTO texts (rowid, text, kind, prompt) VALUES ({file << TEXT_BITS} + ?, ?, ?, ?)"
-            database.executemany(texts, found.texts)
+            texts += [((file << TEXT_BITS) + place, *text) for place, *text in found.texts]
             database.executemany(f"INSERT INTO marks VALUES ({file}, ?, ?, ?, ?)", found.marks)
             edits = ((path, *when) for path, when in found.edits.items())
             database.executemany(f"INSERT OR REPLACE INTO edits VALUES ({file}, ?, ?, ?)", edits)
+        # Last and together, because any other statement in between makes FTS5 write out a small segment.
+        database.executemany("INSERT INTO texts (rowid, text, kind, prompt) VALUES (?, ?, ?, ?)", texts)
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)
     with closing(connect(sys.argv[1])) as connection:
         for bytes_done in index(connection, json.load(sys.stdin)):
             print(bytes_done, flush=True)

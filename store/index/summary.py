@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from ckpt_tui.store.client import layout
 from ckpt_tui.store.client.lines import Transcript
 from ckpt_tui.store.client.records import Kind, Record
-from ckpt_tui.store.client.tools import EDITING_TOOLS
 from ckpt_tui.store.index.database import storable
-from ckpt_tui.store.paths import normal, shown
+from ckpt_tui.store.paths import shown
 from ckpt_tui.store.wording import one_line
 
 MAX_SEARCHED = 100_000
+_REPLY, _RESULT = Kind.REPLY, Kind.RESULT  # an enum's members are slow to look up
 
 
 @dataclass(slots=True)
@@ -108,14 +108,19 @@ class Summarizer:
             summary.root = layout.start_folder(self._transcript, cwd)
         if parent := record.forked_from:
             summary.forked_from, summary.born = parent, max(summary.born, record.time + 0.001)
-        if kind is Kind.REPLY:
-            self._note_edits(record)
-            if text := record.text:
+        if kind is _REPLY:
+            text, paths = record.words_and_edits
+            if paths:
+                self._note_edits(paths, record)
+            if text:
                 summary.message_count += 1
                 self._add_text(text, "reply")
-        elif kind is Kind.RESULT:
-            self._note_edits(record)
-            if record.session_id not in (self._id, ""):
+        elif kind is _RESULT:
+            if record.tells_of_other_edits:
+                self._note_edits(record.shell_changed_paths, record)
+                if record.agent_id and (found := layout.find_agent(self._transcript, record.agent_id)):
+                    summary.agents.setdefault(found, 0)
+            if summary.marks < 2 and record.session_id not in (self._id, ""):
                 summary.foreign_id = record.session_id
         elif kind is Kind.PROMPT:
             self._feed_prompt(record)
@@ -146,14 +151,8 @@ class Summarizer:
         self.summary.texts += 1
         self._findings.texts.append((self.summary.texts, storable(text[:MAX_SEARCHED]), kind, self.summary.prompt))
 
-    def _note_edits(self, record: Record) -> None:
+    def _note_edits(self, paths: list[str], record: Record) -> None:
         """A call counts at once, because its result may only arrive in a later pass."""
-        if record.kind is Kind.REPLY:
-            paths = [normal(use.path, record.cwd) for use in record.tool_uses if use.name in EDITING_TOOLS and use.path]
-        else:
-            paths = record.shell_changed_paths
-            if (agent := record.agent_id) and (found := layout.find_agent(self._transcript, agent)):
-                self.summary.agents.setdefault(found, 0)
         for path in paths:
             self._findings.edits[storable(path)] = record.time, self.summary.prompt
             if path not in self._edited_in_turn:
@@ -171,6 +170,6 @@ class Summarizer:
                 for record in (record for record in reader if record.kind is Kind.REPLY):
                     asked = (uuid for _, uuid, time, _ in reversed(self._findings.marks) if time <= record.time)
                     summary.prompt = next(asked, latest)
-                    self._note_edits(record)
+                    self._note_edits(record.words_and_edits[1], record)
                 summary.agents[path] = reader.offset
         summary.prompt = latest
