@@ -1,5 +1,6 @@
-"""big_store.py HOME [SESSIONS]: a seeded, synthetic store for timing; 2,000 sessions make about 1 GB.
+"""big_store.py HOME AMOUNT: a seeded, synthetic store for timing.
 
+AMOUNT is a number of sessions, of which 2,000 make about 1 GB, or the size of a single one, such as 800MB.
 Sizes are long-tailed, a few prompts carry screenshots, one session in ten is a fork, and the
 word 'zebrafish' is in a prompt of every 200th session. Its edits are filler: never restore them.
 """
@@ -72,7 +73,26 @@ def turn(cwd: str, prompt: str) -> Iterator[dict[str, Any]]:
     yield said("assistant", [{"type": "text", "text": text(PROSE, rng.randint(100, 1500))}])
 
 
-def main(home: Path, count: int) -> None:
+def stamped(record: dict[str, Any], parent: str | None, clock: datetime, cwd: str, session: str) -> dict[str, Any]:
+    if "uuid" not in record:
+        return record
+    context = {"entrypoint": "cli", "cwd": cwd, "sessionId": session, "version": "2.1.358", "gitBranch": "main"}
+    stamp = f"{clock:%Y-%m-%dT%H:%M:%S}.000Z"
+    return {"parentUuid": parent, "isSidechain": False, **record, "timestamp": stamp, **context}
+
+
+def transcript_path(home: Path, cwd: str, session: str) -> Path:
+    folder = home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", cwd)
+    for path in (folder, Path(cwd)):
+        path.mkdir(parents=True, exist_ok=True)
+    return folder / f"{session}.jsonl"
+
+
+def line_of(record: dict[str, Any]) -> str:
+    return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def many_sessions(home: Path, count: int) -> None:
     previous: list[dict[str, Any]] = []
     for n in range(count):
         session, clock = new_id(), datetime.now(UTC) - timedelta(days=28 * (1 - n / count), hours=12)
@@ -89,26 +109,26 @@ def main(home: Path, count: int) -> None:
             needle = " zebrafish" if n % 200 == 0 and t == turns // 2 else ""
             for record in turn(cwd, text(PROSE, rng.randint(30, 400)).strip() + needle):
                 clock += timedelta(seconds=3)
-                if "uuid" in record:
-                    record = {
-                        "parentUuid": parent,
-                        "isSidechain": False,
-                        **record,
-                        "timestamp": f"{clock:%Y-%m-%dT%H:%M:%S}.000Z",
-                        "entrypoint": "cli",
-                        "cwd": cwd,
-                        "sessionId": session,
-                        "version": "2.1.358",
-                        "gitBranch": "main",
-                    }
-                    parent = record["uuid"]
-                records.append(record)
-        folder = home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", cwd)
-        for path in (folder, Path(cwd)):
-            path.mkdir(parents=True, exist_ok=True)
-        (folder / f"{session}.jsonl").write_text("".join(json.dumps(r, separators=(",", ":")) + "\n" for r in records))
+                records.append(stamped(record, parent, clock, cwd, session))
+                parent = record.get("uuid", parent)
+        transcript_path(home, cwd, session).write_text("".join(map(line_of, records)))
         previous = records
 
 
+def one_session(home: Path, size: int) -> None:
+    cwd, session, parent = str(home / "code/project-0"), new_id(), None
+    clock = datetime.now(UTC) - timedelta(days=20)
+    with transcript_path(home, cwd, session).open("w") as file:
+        while size > 0:
+            for record in turn(cwd, text(PROSE, rng.randint(30, 400)).strip()):
+                clock += timedelta(seconds=3)
+                size -= file.write(line_of(stamped(record, parent, clock, cwd, session)))
+                parent = record.get("uuid", parent)
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), int(sys.argv[2]) if len(sys.argv) > 2 else 2000)
+    home, amount = Path(sys.argv[1]).resolve(), sys.argv[2]
+    if amount.endswith("MB"):
+        one_session(home, int(amount.removesuffix("MB")) * 1_000_000)
+    else:
+        many_sessions(home, int(amount))

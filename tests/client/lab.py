@@ -20,6 +20,7 @@ from pathlib import Path
 from tests.client.scripted_api import Call, Json, ScriptedApi
 
 RELEASES = Path(os.environ.get("CLAUDE_RELEASES", Path(tempfile.gettempdir()) / "claude-releases"))
+RELEASE = os.environ.get("CKPT_CLIENT_RELEASE", "2.1.358")
 TOOLS = ["Read", "Edit", "Write", "NotebookEdit", "Bash", "Agent", "Task", "Skill", "EnterWorktree"]
 # As it was before the tests replaced HOME and PATH; only npm gets it.
 OUTER_ENVIRONMENT = dict(os.environ)

@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.client.lab import Headless, Interactive, Lab
 from tests.client.blanking import blanked
+from tests.client.lab import Headless, Interactive, Lab
 from tests.client.scripted_api import Call, Json, texts_of
 from tests.trees import tree_of
 

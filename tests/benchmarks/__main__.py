@@ -1,0 +1,232 @@
+"""python -m tests.benchmarks WORK [PART...]: times ckpt-tui beside its peers. Stores are built once, under WORK."""
+
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.benchmarks.measure import Cost, Terminal, race, timed
+
+CKPT = str(Path(sys.executable).with_name("ckpt-tui"))
+DOWN, PAGE_DOWN, UP = "\x1b[B", "\x1b[6~", "\x1b[A"
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+
+class Empty(App):
+    def compose(self):
+        yield Static("ready")
+
+Empty().run()
+"""
+
+
+class Home:
+    """A throwaway home folder. `amount` fills its store; see big_store."""
+
+    def __init__(self, name, amount=""):
+        self.path = WORK / name
+        self.project = self.path / "code/project-0"
+        self.environment = {"PATH": os.environ["PATH"], "HOME": str(self.path), "LANG": "C.UTF-8"}
+        self.environment["CLAUDE_CONFIG_DIR"] = str(self.path / ".claude")
+        if not amount:
+            shutil.rmtree(self.path, ignore_errors=True)
+        elif not self.path.exists():
+            subprocess.run([sys.executable, "-m", "tests.benchmarks.big_store", self.path, amount], check=True)
+        self.project.mkdir(parents=True, exist_ok=True)
+
+    def time(self, *command, forget="", given=b""):
+        """`forget` is a folder of the home to remove first."""
+        self.forget(forget)
+        return timed(command, self.environment, self.project, given)
+
+    def forget(self, folder):
+        if folder:
+            shutil.rmtree(self.path / folder, ignore_errors=True)
+            os.sync()
+
+    def open(self, *command):
+        return Terminal(command, self.environment, self.project)
+
+    def first_frame(self, pattern, *command, forget=""):
+        self.forget(forget)
+        terminal = self.open(*command)
+        return Cost(terminal.wait_for(pattern), terminal.close())
+
+
+def store():
+    home, peer = Home("big", "2000"), shutil.which("fr") or sys.exit("This part needs `fr`, from fast-resume on PyPI.")
+    search, peer_search = (CKPT, "sessions", "--all", "--search", "zebrafish"), (peer, "--json", "zebrafish")
+    listing, peer_listing = (CKPT, "sessions", "--all", "--json"), (peer, "--json", "--all")
+    race(
+        "first index and search",
+        lambda: home.time(*search, forget=".cache/ckpt-tui"),
+        lambda: home.time(*peer_search, forget=".cache/fast-resume"),
+        rounds=5,
+    )
+    race("list, indexed", lambda: home.time(*listing), lambda: home.time(*peer_listing), rounds=31)
+    race("search, indexed", lambda: home.time(*search), lambda: home.time(*peer_search), rounds=31)
+
+
+def first_rows(home=None):
+    home = home or Home("big", "2000")
+
+    def empty():
+        return home.first_frame("ready", sys.executable, "-c", EMPTY_APP)
+
+    race("first rows, no index", lambda: home.first_frame("msgs", CKPT, forget=".cache/ckpt-tui"), empty, rounds=11)
+    home.time(CKPT, "sessions")
+    race("first rows, indexed", lambda: home.first_frame("msgs", CKPT), empty, rounds=11)
+
+
+def _presses(what, terminal, keys):
+    """Pauses run from a held key's to a reader's, so that presses also land on work in the background."""
+    pauses, waits = random.Random(1), []
+    for key, pattern in keys:
+        waits.append(terminal.press(key, pattern) * 1000)
+        terminal.idle(pauses.uniform(0.02, 0.2))
+    median, slow = statistics.median(waits), statistics.quantiles(waits, n=20)[-1]
+    print(f"a key in {what}: median {median:.0f} ms, 95% within {slow:.0f} ms", flush=True)
+
+
+def keys():
+    from ckpt_tui.app.demo.stage import Stage
+
+    home = Home("big", "2000")
+    home.time(CKPT, "sessions")
+    terminal = home.open(CKPT)
+    terminal.wait_for("msgs")
+    terminal.press("\x01", "2,000 sessions")
+    _presses("the picker", terminal, [(DOWN, "❯")] * 200)
+    sought = "zebrafish sat on the tin shore and read to us all"
+    _presses("the search", terminal, [(key, f"/ {sought[: n + 1]}") for n, key in enumerate(sought)])
+    print(f"the app's peak: {terminal.close():.0f} MB")
+
+    home = Home("long")
+    stage = Stage(home.path / ".claude", home.project, time.time() - 200_000, seed=1)
+    stage.put("count.py", b"step = 0\n")
+    stage.put("long.py", "".join(f"old_{n} = compute({n})\n" for n in range(10_000)).encode())
+    for step in range(1, 500):
+        stage.prompt(f"Step {step}.")
+        stage.edit("count.py", f"= {step - 1}\n", f"= {step}\n")
+    stage.prompt("Rewrite")
+    stage.write("long.py", "".join(f"new_{n} = compute({n})\n" for n in range(10_000)))
+    terminal = home.open(CKPT, "-c")
+    terminal.wait_for("new_1 ")
+    terminal.press("\t\t", "")
+    terminal.idle(1)
+    _presses("a 20,000-line diff", terminal, [(key, r"\d+ = compute") for key in [DOWN, PAGE_DOWN] * 100])
+    terminal.press("\t", "")
+    terminal.idle(1)
+    _presses("a timeline of 500 prompts", terminal, [(UP, f"❯ *{step} Step") for step in range(499, 299, -1)])
+    terminal.close()
+
+
+def restore():
+    from tests.client import scenarios
+    from tests.client.lab import RELEASE, Lab, command_of
+    from tests.client.recorder import Story, user_records
+
+    home = Home("small")
+    story = Story(lab := Lab(RELEASE, home.path, "code/project-0"))
+    scenarios.basic(story)
+    session, prompt, _ = user_records(lab)[0]
+    home.environment = lab.env
+    shutil.copytree(home.project / "src", home.path / "edited")
+
+    def from_edited(*command):
+        shutil.copytree(home.path / "edited", home.project / "src", dirs_exist_ok=True)
+        cost = home.time(*command)
+        assert "TAX = 5" in (home.project / "src/cart.py").read_text()
+        return cost
+
+    race(
+        "restore",
+        lambda: from_edited(CKPT, "restore", session, prompt, "--yes"),
+        lambda: from_edited(*command_of(RELEASE), "-p", "--resume", session, "--rewind-files", prompt),
+        rounds=15,
+    )
+
+
+def giant():
+    home = Home("giant", "800MB")
+    (transcript,) = home.path.glob(".claude/projects/*/*.jsonl")
+    print("one 800 MB transcript, indexed:", home.time(CKPT, "sessions", forget=".cache/ckpt-tui"))
+    print("  its checkpoints:", home.time(CKPT, "checkpoints", transcript.stem))
+    print("  opened in the app:", home.first_frame("ticked|skipped|Nothing to restore", CKPT, "-c"))
+    home = Home("large", "100MB")
+    home.time(CKPT, "sessions")
+    terminal = home.open(CKPT)
+    terminal.wait_for("msgs")
+    print(f"a 100 MB conversation opens in {terminal.press(' ', 'Claude'):.2f} s")
+    _presses("that conversation", terminal, [("\x1b[5~", r"\d of \d")] * 100)
+    print(f"the app's peak: {terminal.close():.0f} MB")
+
+
+def snapshots():
+    for files in (20_000, 607):
+        _snapshots_of(files)
+
+
+def _snapshots_of(files):
+    home, noise = Home("snapshots"), random.Random(1)
+    for number in range(files):
+        path = home.project / f"package-{number // 100}/file-{number}.txt"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(noise.randbytes(4000).hex())
+    home.time(CKPT, "hooks", "install", "--yes")
+    hooks = json.loads((home.path / ".claude/settings.json").read_text())["hooks"]
+    line = hooks["UserPromptSubmit"][0]["hooks"][0]["command"]
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(home.project), "prompt": "Go"}
+    git = "export GIT_DIR=~/shadow GIT_WORK_TREE=.; test -d ~/shadow || git init -q; git add -A && git write-tree"
+
+    def ours(forget=()):
+        for folder in forget:
+            home.forget(f".local/share/ckpt-tui/{folder}")
+        return home.time("sh", "-c", line, given=json.dumps(event).encode())
+
+    def after_a_change(take):
+        (home.project / "package-0/file-0.txt").write_text(noise.randbytes(4000).hex())
+        return take()
+
+    race(
+        f"first snapshot of {files:,} files",
+        lambda: ours(["blobs", "snapshots"]),
+        lambda: home.time("sh", "-c", git, forget="shadow"),
+        rounds=5,
+    )
+    race(
+        "  the next, with one file changed",
+        lambda: after_a_change(ours),
+        lambda: after_a_change(lambda: home.time("sh", "-c", git)),
+        rounds=21,
+    )
+    assert not (home.path / ".local/share/ckpt-tui/hook-failures.log").exists()
+
+
+def scale():
+    small, large = Home("big", "2000"), Home("tenfold", "20000")
+    for what, arguments, forget, rounds in [
+        ("first index", ["--search", "zebrafish"], ".cache/ckpt-tui", 1),
+        ("list", ["--json"], "", 7),
+        ("search", ["--search", "zebrafish"], "", 7),
+    ]:
+
+        def on(home, arguments=arguments, forget=forget):
+            return lambda: home.time(CKPT, "sessions", "--all", *arguments, forget=forget)
+
+        race(f"{what}, 20,000 sessions against 2,000", on(large), on(small), rounds)
+    first_rows(large)
+
+
+PARTS = {part.__name__: part for part in (store, first_rows, keys, restore, giant, snapshots, scale)}
+if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):
+    sys.exit(f"{__doc__}\nParts: {', '.join(PARTS)}.")
+WORK = Path(sys.argv[1]).resolve()
+for name in sys.argv[2:] or PARTS:
+    PARTS[name]()
