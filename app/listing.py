@@ -32,6 +32,7 @@ class Listing:
     cleanup: float
     warnings: list[str]
     last_restore: str
+    made: float
 
     def marks(self, row: SessionRow) -> SessionMarks:
         client = self.running.get(row.id)
@@ -40,7 +41,7 @@ class Listing:
 
 
 def load_listing(places: Places, catalog: Catalog, scope: Scope, sought: str) -> Listing:
-    rows, sought = scope.select(catalog.sessions()), sought.strip()
+    rows, sought = scope.sessions(catalog), sought.strip()
     hits = {row.file: hit for row, hit in catalog.search(sought, rows)} if sought else {}
     groups = [[Member(row, ())] for row in rows if row.file in hits] if sought else grouped(rows)
     warnings = [f"{os.path.basename(path)} can't be read: {cause}" for path, cause in catalog.failures()[:2]]
@@ -54,6 +55,7 @@ def load_listing(places: Places, catalog: Catalog, scope: Scope, sought: str) ->
         cleanup_days(places),
         warnings + _hook_failure(places),
         _last_restore(places),
+        time.time(),
     )
 
 

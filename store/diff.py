@@ -24,6 +24,7 @@ CONTEXT = 3
 _MAX_TABLE = 100_000_000
 _MAX_MARKED_LINE = 1000
 _WORD = re.compile(r"\w+|\s+|.")
+_COUNTED: dict[tuple[str, str], tuple[int, int]] = {}
 
 
 class Line(NamedTuple):
@@ -36,7 +37,7 @@ class Line(NamedTuple):
     partner: str | None = None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Diff:
     """`summary` stands in for the lines of a file that can't be shown, and tells of a changed mode."""
 
@@ -69,6 +70,14 @@ def compare(old: State, new: State, *, exact: bool = False) -> Diff:
     signs = [line.sign for line in lines]
     no_lines = "" if lines else f"The text is the same, the bytes are not: {sizes}" if before else sizes
     return Diff(lines, mode or no_lines, signs.count("+"), signs.count("-"))
+
+
+def lines_changed(old: State, new: State) -> tuple[int, int]:
+    """Added and removed. Remembered by digest, because a state can hold a whole file."""
+    if (counts := _COUNTED.get((old.digest, new.digest))) is None:
+        diff = compare(old, new)
+        counts = _COUNTED[old.digest, new.digest] = diff.added, diff.removed
+    return counts
 
 
 def _describe(state: State) -> str:

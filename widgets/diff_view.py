@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby, zip_longest
 from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 from textual.content import Content, Span
 
-from ckpt_tui.store.diff import Diff, Line, changed_words
+from ckpt_tui.store.diff import Diff, Line, changed_words, compare
+from ckpt_tui.store.state import State
 from ckpt_tui.store.wording import visible
 from ckpt_tui.widgets.lines import Pager
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, fit, text
@@ -44,9 +46,12 @@ class Prepared:
     digits: int
 
 
-def prepare(diff: Diff, file_name: str) -> Prepared:
+@lru_cache(maxsize=2)
+def prepare(old: State, new: State | None, file_name: str) -> Prepared:
+    """Remembered, because neighbouring prompts often share a diff."""
     from pygments.lexers import find_lexer_class_for_filename
 
+    diff = compare(old, new) if new else Diff()
     pairs: list[tuple[Line | None, Line | None]] = []
     for changed, group in groupby(diff.lines, key=lambda line: line.sign in "+-"):
         run = list(group)
@@ -71,11 +76,13 @@ class DiffView(Pager):
 
     def show_diff(self, prepared: Prepared, *notes: Content) -> None:
         """`notes` stand above the diff. The place is kept if the same diff is shown again."""
-        if prepared.diff != self._prepared.diff:
+        notes += (text((prepared.diff.summary, MUTED)),) if prepared.diff.summary else ()
+        if prepared is not self._prepared:
             self._column = 0
             self.scroll_to(y=0, animate=False, immediate=True)
-        summary = [text((prepared.diff.summary, MUTED))] if prepared.diff.summary else []
-        self._prepared, self._notes = prepared, (*notes, *summary)
+        elif notes == self._notes:
+            return
+        self._prepared, self._notes = prepared, notes
         self.lay_out()
 
     def show_message(self, message: str | Content) -> None:

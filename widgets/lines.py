@@ -49,8 +49,16 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
 
     def show(self, count: int, draw: Draw) -> None:
         self.count, self._draw = count, draw
-        self.virtual_size = Size(0, count)
+        self._fit_scroll_range()
         self.redraw()
+
+    def _fit_scroll_range(self) -> None:
+        """A new range lays the whole screen out again, which lines that need no scrolling are spared."""
+        if self.styles.is_auto_height or max(self.count, self.virtual_size.height) > self.size.height:
+            self.virtual_size = Size(0, self.count)
+
+    def on_resize(self) -> None:
+        self._fit_scroll_range()
 
     def show_message(self, message: str | Content) -> None:
         self._message = text((message, MUTED) if isinstance(message, str) else message)
@@ -152,7 +160,8 @@ class RowList(Pager):
             changed = (previous, row)
             self._drawn = {key: strip for key, strip in self._drawn.items() if key[0] // self.row_height not in changed}
             self._reveal_cursor()
-            self.refresh()
+            for one in changed:
+                self.refresh_lines(one * self.row_height, self.row_height)
             self.post_message(self.Moved(self))
 
     def action_move(self, step: int) -> None:

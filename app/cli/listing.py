@@ -50,7 +50,7 @@ def _find(terminal: Terminal, catalog: Catalog, options: Namespace) -> tuple[lis
         from ckpt_tui.store.index import scope
 
         reach = scope.EVERYTHING if options.all else scope.WORKTREES if options.worktrees else scope.WORKTREE
-        rows = scope.Scope(terminal.folder, reach, options.branch).select(catalog.sessions())
+        rows = scope.Scope(terminal.folder, reach, options.branch).sessions(catalog)
     if options.touched:
         path = os.path.normpath(options.touched)
         found = catalog.touching(os.path.abspath(path) if path.startswith("..") else path)

@@ -21,11 +21,7 @@ def carry_out_start(picker: PickerScreen) -> None:
     def find(wanted: Wanted) -> tuple[list[str], bool]:
         with suppress(OSError):
             collect_when_due(str(places.client), str(places.data), str(places.settings))
-        here = (
-            [row.transcript for row in picker.scope.select(app.catalog.sessions())]
-            if start.latest or start.session
-            else []
-        )
+        here = [row.transcript for row in picker.scope.sessions(app.catalog)] if start.latest or start.session else []
         found = matching_transcripts(places, start.session, app.folder) if start.session else here[:1]
         return found, not set(found) <= set(here)
 

@@ -11,7 +11,7 @@ from ckpt_tui.app.screens.dialogs import Ask, Notice
 from ckpt_tui.app.screens.page import Wanted
 from ckpt_tui.app.screens.session_page import SessionPage
 from ckpt_tui.store.conversation.export import save_new
-from ckpt_tui.store.diff import Diff, compare
+from ckpt_tui.store.diff import lines_changed
 from ckpt_tui.store.paths import shown
 from ckpt_tui.store.restore.plan import Item, Plan
 from ckpt_tui.store.state import ABSENT, Shape, State
@@ -39,7 +39,7 @@ class DiffPage(SessionPage):
 
         def work(wanted: Wanted) -> tuple[Prepared, Sequence[Content]]:
             old, new, notes = sides()
-            return prepare(compare(old, new) if new else Diff(), os.path.basename(name)), notes
+            return prepare(old, new, os.path.basename(name)), notes
 
         def done(result: tuple[Prepared, Sequence[Content]]) -> None:
             prepared, notes = result
@@ -191,7 +191,6 @@ class FilesPage(DiffPage):
 
 
 def _line_counts(items: Sequence[Item], wanted: Wanted) -> dict[str, tuple[int, int]]:
-    diffs = (
-        (i.path, compare(i.now, i.target)) for i in items[:_MOST_COUNTED] if i.target and not i.reason and wanted()
-    )
-    return {path: (diff.added, diff.removed) for path, diff in diffs}
+    return {
+        i.path: lines_changed(i.now, i.target) for i in items[:_MOST_COUNTED] if i.target and not i.reason and wanted()
+    }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import os
 import time
 from typing import TYPE_CHECKING
 
@@ -15,18 +17,22 @@ from ckpt_tui.app.keys import bind
 from ckpt_tui.app.listing import Entry, Listing, entries_of, load_listing
 from ckpt_tui.app.screens.page import Wanted
 from ckpt_tui.app.screens.session_page import SessionPage
+from ckpt_tui.store.client.running import running_clients
+from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.index.scope import EVERYTHING, WORKTREE, WORKTREES, Scope
 from ckpt_tui.store.index.search import MAX_QUERY
 from ckpt_tui.store.wording import count, size
-from ckpt_tui.widgets.lines import Pager, RowList
-from ckpt_tui.widgets.rows import hit_row, session_row, turn_row
-from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, WARN, line, tail, text
+from ckpt_tui.widgets.lines import RowList
+from ckpt_tui.widgets.rows import hit_row, session_row
+from ckpt_tui.widgets.session_preview import SessionPreview
+from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, WARN, line
 from ckpt_tui.widgets.typed_line import edited, typed_line
 
 if TYPE_CHECKING:
     from ckpt_tui.store.client.session import Session
 
-_FOLLOW_SECONDS = 2
+_FOLLOW_SECONDS, _STALE_SECONDS = 2, 10
+_FIRST_ROWS_SECONDS = 0.15
 _MAX_PREVIEWED = 60_000_000
 _BAR = 20
 
@@ -39,8 +45,7 @@ class PickerScreen(SessionPage):
 
     def __init__(self) -> None:
         super().__init__()
-        self.sessions, self.preview = RowList(id="sessions"), Pager(id="preview")
-        self.preview.can_focus = False
+        self.sessions, self.preview = RowList(id="sessions"), SessionPreview()
         self.listing: Listing | None = None
         self.entries: list[Entry] = []
         self.sought: str | None = None
@@ -54,14 +59,24 @@ class PickerScreen(SessionPage):
         yield Container(self.sessions, self.preview, id="panes")
         yield Static(id="news", classes="notice")
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
+        """The first frame waits a moment for its rows, which is quicker than drawing the screen twice."""
         self.scope = Scope(self.ckpt.folder)
-        self.sessions.show_message("Looking for sessions…")
-        self._show_heading()
-        self.set_notice("#news", [])
-        self._list()
-        self.background("index", self._index_first_time, self._indexed)
+        try:
+            self._listed(await asyncio.wait_for(asyncio.to_thread(self._first_listing), _FIRST_ROWS_SECONDS))
+        except (Problem, OSError):  # a timeout among them
+            self.sessions.show_message("Looking for sessions…")
+            self._show_heading()
+            self.set_notice("#news", [])
+            self._list()
+        self.call_after_refresh(self.background, "index", self._index_first_time, self._indexed)
         self.set_interval(_FOLLOW_SECONDS, self._follow)
+
+    def _first_listing(self) -> Listing:
+        catalog = self.ckpt.catalog
+        if not os.path.exists(catalog.path):
+            catalog.refresh(self.scope.likely_projects, lambda done, total: False)
+        return load_listing(self.places, catalog, self.scope, "")
 
     def on_screen_resume(self) -> None:
         if self._settled:
@@ -101,9 +116,14 @@ class PickerScreen(SessionPage):
         carry_out_start(self)
 
     def _follow(self) -> None:
-        if self.is_active and not self.is_busy("index"):
-            refresh = self.ckpt.catalog.refresh
-            self.background("index", lambda wanted: refresh(None, lambda done, total: wanted()), lambda _: self._list())
+        if self.is_active and self._settled and not self.is_busy("index"):
+            self.background("index", self._anything_new, lambda changed: self._list() if changed else None)
+
+    def _anything_new(self, wanted: Wanted) -> bool:
+        """Ages change too, and so may the index, by another instance; a list that is old enough is renewed anyway."""
+        changed, listing = self.ckpt.catalog.refresh(None, lambda done, total: wanted()), self.listing
+        running = {client.session_id for client in running_clients(self.places.client)}
+        return changed or not listing or running != set(listing.running) or time.time() - listing.made > _STALE_SECONDS
 
     def _list(self, *, from_top: bool = False) -> None:
         catalog, scope, sought = self.ckpt.catalog, self.scope, self.sought or ""
@@ -187,14 +207,13 @@ class PickerScreen(SessionPage):
         self.refresh_bindings()
         self.cancel("preview")
         if not row or row.size > _MAX_PREVIEWED:
-            self.preview.set_title("")
-            self.preview.show_message(f"This session is {size(row.size)}. Press enter to open it." if row else "")
+            self.preview.show_nothing(f"This session is {size(row.size)}. Press enter to open it." if row else "")
         else:
             self.background(
                 "preview",
                 lambda wanted: self._load_preview(row.transcript, wanted),
                 self._show_preview,
-                lambda error: self.preview.show_message(str(error)),
+                lambda error: self.preview.show_nothing(str(error)),
             )
 
     def _load_preview(self, transcript: str, wanted: Wanted) -> Session | None:
@@ -209,24 +228,8 @@ class PickerScreen(SessionPage):
         return session
 
     def _show_preview(self, session: Session | None) -> None:
-        from ckpt_tui.store.restore.mentions import turn_facts
-
-        if session is None:
-            return
-        turns, patterns, sought = session.turns, self.ckpt.settings.commands_outside, self._hit_prompt()
-
-        def draw(place: int, width: int) -> Content:
-            turn = turns[place]
-            row = turn_row(turn, turn_facts(turn, patterns), session.root, len(str(len(turns))), width - 2)
-            return text("❯", row.stylize(STRONG)) if turn.id == sought else " " + row
-
-        self.preview.set_title(
-            count(len(turns), "prompt"), line(tail(session.cwd, max(self.preview.size.width - 8, 10)))
-        )
-        self.preview.show_message("No prompts yet.")
-        self.preview.show(len(turns), draw)
-        last = next((turn.number + 2 for turn in turns if turn.id == sought), len(turns))
-        self.preview.scroll_to(y=max(0, last - self.preview.size.height), animate=False)
+        if session:
+            self.preview.show_session(session, self.ckpt.settings.commands_outside, self._hit_prompt())
 
     def on_key(self, event: events.Key) -> None:
         """Until a search is open, a letter that has a binding keeps it."""

@@ -145,6 +145,16 @@ class Catalog:
         which = "" if ids is None else f"AND session_id IN ({','.join('?' * len(ids))})"
         return self._rows(which, [db.storable(one) for one in ids or ()])
 
+    def sessions_near(self, folders: list[str]) -> list[SessionRow]:
+        """Those that name one of the folders, or a path that starts like it."""
+        naming = " OR ".join(["instr(root || cwd || added, ?)"] * len(folders))
+        return self._rows(f"AND ({naming})", list(map(db.storable, folders)))
+
+    def starts_among(self, folders: list[str]) -> set[str]:
+        """The folders in which a session began."""
+        query = f"SELECT root FROM files WHERE listed AND root IN ({','.join('?' * len(folders))})"
+        return self._use(lambda database: {row[0] for row in database.execute(query, list(map(db.storable, folders)))})
+
     def _rows(self, condition: str, values: list[str]) -> list[SessionRow]:
         query = f"SELECT {_COLUMNS} FROM files WHERE listed {condition} ORDER BY last_activity DESC, id"
         return self._use(lambda database: [SessionRow(self, row) for row in database.execute(query, values)])

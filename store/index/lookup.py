@@ -44,7 +44,9 @@ def matching_transcripts(places: Places, reference: str, folder: str) -> list[st
     named = [row for row in rows if row.title == reference]
     named = named or [row for row in rows if row.title.casefold() == one_line(reference).casefold()]
     listed = {row.transcript for row in rows}
-    return [row.transcript for row in Scope(folder).select(named) or named] or [p for p in by_id if p in listed]
+    here = {row.file for row in Scope(folder).sessions(catalog)}
+    named = [row for row in named if row.file in here] or named
+    return [row.transcript for row in named] or [path for path in by_id if path in listed]
 
 
 def find_transcript(places: Places, reference: str, folder: str) -> str:

@@ -7,8 +7,8 @@ from functools import cache
 
 from ckpt_tui.store.client.layout import project_name
 from ckpt_tui.store.git.worktrees import all_worktrees, current_branch, is_home_or_above, project_of, worktree_of
-from ckpt_tui.store.index.catalog import SessionRow
-from ckpt_tui.store.paths import inside
+from ckpt_tui.store.index.catalog import Catalog, SessionRow
+from ckpt_tui.store.paths import inside, lineage
 
 WORKTREE, WORKTREES, EVERYTHING = "this worktree", "all worktrees", "all projects"
 # The client cuts a project's name at this length, and adds a hash.
@@ -31,23 +31,26 @@ class Scope:
         """How the names of this scope's folders in the store begin, so that they can be indexed first."""
         return [project_name(root)[:_NAME_KEPT] for root in self.roots]
 
-    def select(self, rows: list[SessionRow]) -> list[SessionRow]:
-        if self.reach != EVERYTHING:
-            roots = self.roots if self.in_git else [self._nearest_start(rows)]
-
-            @cache
-            def is_ours(folder: str) -> bool:
-                """A worktree or repository nested in ours is a project of its own."""
-                if not any(inside(folder, root) for root in roots):
-                    return False
-                return worktree_of(folder) in roots if self.in_git else folder in roots or not worktree_of(folder)
-
-            rows = [row for row in rows if any(map(is_ours, (row.root, row.cwd, *row.added)))]
+    def sessions(self, catalog: Catalog) -> list[SessionRow]:
+        """Newest first."""
+        rows = catalog.sessions() if self.reach == EVERYTHING else self._sessions_here(catalog)
         return [row for row in rows if row.branch == self.branch] if self.this_branch and self.branch else rows
 
-    def _nearest_start(self, rows: list[SessionRow]) -> str:
+    def _sessions_here(self, catalog: Catalog) -> list[SessionRow]:
+        roots = self.roots if self.in_git else [self._nearest_start(catalog)]
+
+        @cache
+        def is_ours(folder: str) -> bool:
+            """A worktree or repository nested in ours is a project of its own."""
+            if not any(inside(folder, root) for root in roots):
+                return False
+            return worktree_of(folder) in roots if self.in_git else folder in roots or not worktree_of(folder)
+
+        return [row for row in catalog.sessions_near(roots) if any(map(is_ours, (row.root, row.cwd, *row.added)))]
+
+    def _nearest_start(self, catalog: Catalog) -> str:
         """With no repository to mark the project, it is the nearest folder above in which a session began."""
-        above = {row.root for row in rows if inside(self.folder, row.root)}
+        above = catalog.starts_among(lineage(self.folder))
         return max((root for root in above if not is_home_or_above(root)), key=len, default=self.folder)
 
     @property
