@@ -4,10 +4,13 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tarfile
 import time
 from pathlib import Path
 from typing import NamedTuple
+
+import pytest
 
 from ckpt_tui.app.cli.main import main
 from ckpt_tui.app.demo.stage import Stage
@@ -17,6 +20,8 @@ from ckpt_tui.store.restore.rewind import Checkpoint, Project
 RECORDINGS = Path(__file__).parent / "fixtures/recordings"
 RECORDED_HOME = "/home/dev"
 PARTIAL = 3
+COMMAND = [sys.executable, "-c", "from ckpt_tui.app.cli.main import run; run()"]
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, signals or a POSIX shell")
 
 
 class Ran(NamedTuple):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import tempfile
 import time
 import uuid
@@ -12,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from ckpt_tui.store.blobs import Blobs
 from ckpt_tui.store.client import layout
 from ckpt_tui.store.client.appending import MAX_TITLE, checked_title
 from ckpt_tui.store.client.lines import record_at, records_at
@@ -21,7 +21,7 @@ from ckpt_tui.store.client.tools import Json
 from ckpt_tui.store.conversation.outline import Node, Outline
 from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.evidence.history import backup_state
-from ckpt_tui.store.files import private_folder
+from ckpt_tui.store.files import private_folder, remove
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.apply import apply
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose, Report, SessionFiles
@@ -125,14 +125,13 @@ def _staged(places: Places, fork: Fork) -> Iterator[SessionFiles]:
     copies = {name: backup_state(backup, folders) for name, backup in named.items() if name}
     items = [Item(os.path.join(backups, name), ABSENT, state) for name, state in copies.items() if state]
     items += _subagents(session, kept, os.path.join(layout.side_folder(destination), "subagents"))
-    folder = tempfile.mkdtemp(dir=private_folder(places.cache))
+    descriptor, staged = tempfile.mkstemp(dir=private_folder(Blobs(places.data).staging))
     try:
-        staged = os.path.join(folder, "transcript")
-        with open(staged, "w", encoding="ascii", newline="\n") as file:
+        with open(descriptor, "w", encoding="ascii", newline="\n") as file:
             file.writelines(json.dumps(r, separators=(",", ":")) + "\n" for r in _records(fork, new_id, kept))
         yield SessionFiles(new_id, (*items, Item(destination, ABSENT, replace(look(staged), mode=0o600))))
     finally:
-        shutil.rmtree(folder)
+        remove(staged)
 
 
 def _subagents(session: Session, kept: set[str], folder: str) -> list[Item]:

@@ -24,6 +24,9 @@ from ckpt_tui.store.snapshots.shelf import POINT, snapshots_lock
 from ckpt_tui.store.snapshots.switch import log_failure
 from ckpt_tui.store.snapshots.trees import Manifest, Tree, all_manifest_paths, read_manifest, readable_manifests
 
+# A staged file that is younger may be a new session which is waiting for the journal's lock.
+_ABANDONED_SECONDS = 600
+
 
 @dataclass(frozen=True, slots=True)
 class Collected:
@@ -74,8 +77,10 @@ class Ledger:
         unneeded = [digest for digest in self.sizes if self.users[digest] <= 0]
         for digest in unneeded:
             remove(self._blobs.path(digest))
-        for name in names_in(self._blobs.staging):
-            remove(os.path.join(self._blobs.staging, name))
+        for path in (os.path.join(self._blobs.staging, name) for name in names_in(self._blobs.staging)):
+            with suppress(FileNotFoundError):
+                if time.time() - os.path.getmtime(path) > _ABANDONED_SECONDS:
+                    remove(path)
         return sum(self.sizes[digest] for digest in unneeded)
 
 

@@ -17,6 +17,7 @@ import uuid
 from functools import cache
 from pathlib import Path
 
+from ckpt_tui.store.system import Lock
 from tests.client.scripted_api import Call, Json, ScriptedApi
 
 RELEASES = Path(os.environ.get("CLAUDE_RELEASES", Path(tempfile.gettempdir()) / "claude-releases"))
@@ -31,10 +32,12 @@ KEY = "scripted-api-needs-no-real-key"
 def command_of(version: str) -> list[str]:
     """Installs the published release from npm, outside the project. "latest" is looked up afresh."""
     prefix = RELEASES / version
-    if version == "latest" or not (prefix / "node_modules").is_dir():
-        package = f"@anthropic-ai/claude-code@{version}"
-        install = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", str(prefix), package]
-        subprocess.run(install, env=OUTER_ENVIRONMENT, check=True)
+    prefix.mkdir(parents=True, exist_ok=True)
+    with Lock(str(prefix / "lock"), wait=600):  # tests run in several processes
+        if version == "latest" or not (prefix / "node_modules/.package-lock.json").exists():
+            package = f"@anthropic-ai/claude-code@{version}"
+            install = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", str(prefix), package]
+            subprocess.run(install, env=OUTER_ENVIRONMENT, check=True)
     packages = prefix / "node_modules/@anthropic-ai"
     for native in sorted(packages.glob("claude-code-*/claude")):
         return [str(native)]

@@ -44,8 +44,8 @@ class ScriptedApi(ThreadingHTTPServer):
         """The next scripted call of the latest scripted prompt, or plain text."""
         self.requests.append(request)
         messages = request.get("messages", [])
-        said = "".join(texts_of(messages[-1])[-1:]) if messages else ""
-        if "<summary>" in said:  # the client is asking for a summary of the conversation
+        said = next((texts_of(message) for message in reversed(messages) if message["role"] == "user"), [])
+        if "<summary>" in "".join(said[-1:]):  # a request for a summary of the conversation
             return [{"type": "text", "text": "<summary>Scripted summary of the earlier work.</summary>"}]
         tools = {tool["name"] for tool in request.get("tools", [])}
         for text in (t.strip() for m in reversed(messages) if m["role"] == "user" for t in texts_of(m)):
