@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from ckpt_tui.store.places import Places
 from tests import support
+from tests.hooked import HookedStage
 
 settings.register_profile(
     "seeded",
@@ -93,3 +94,12 @@ def fake_claude(tools):
         script.chmod(0o755)
 
     return install
+
+
+@pytest.fixture
+def hooked(places, shop, cli):
+    """A session in a folder that has snapshots switched on."""
+    if sys.platform == "win32":
+        pytest.skip("the hook line needs a POSIX shell")
+    cli.json("hooks", "install", "--yes")
+    return HookedStage(places.client, shop, 0, "hooked")

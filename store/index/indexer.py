@@ -61,15 +61,17 @@ def _fingerprint(path: str, offset: int) -> str:
         return f"{os.fstat(file.fileno()).st_ino} {sha256(head + tail).hexdigest()[:16]}"
 
 
-def _saved(database: sqlite3.Connection, key: str) -> tuple[int, int, str] | tuple[None, None, None]:
-    query = "SELECT id, size, summary FROM files JOIN progress ON file = id WHERE key = ?"
-    return database.execute(query, (key,)).fetchone() or (None, None, None)
+def _saved(database: sqlite3.Connection, key: str) -> tuple[int, int, int, str] | tuple[None, None, None, None]:
+    query = "SELECT id, size, modified, summary FROM files JOIN progress ON file = id WHERE key = ?"
+    return database.execute(query, (key,)).fetchone() or (None, None, None, None)
 
 
 def _updates(database: sqlite3.Connection, key: str, path: str) -> Iterator[tuple[_Update, int]]:
-    _, known_size, progress = _saved(database, key)
+    _, known_size, known_time, progress = _saved(database, key)
     try:
         status = os.stat(path)
+        if (known_size, known_time) == (status.st_size, status.st_mtime_ns):
+            return  # another instance got there first, and doing it again would change the id that it is using
         summary = Summary(**json.loads(progress)) if progress else Summary()
         grew = known_size is not None and known_size < status.st_size
         afresh = not (grew and summary.fingerprint == _fingerprint(path, summary.offset))
@@ -125,7 +127,7 @@ def _save(database: sqlite3.Connection, updates: list[_Update]) -> None:
     database.execute("BEGIN IMMEDIATE")
     with database:
         for update in updates:
-            file, _, progress = _saved(database, update.key)
+            file, _, _, progress = _saved(database, update.key)
             if progress != update.based_on:
                 continue
             if file is not None and update.afresh:

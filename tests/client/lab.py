@@ -126,17 +126,17 @@ class Headless:
         )
 
     def _exchange(self, message: Json, until: str) -> Json:
-        assert self.process.stdin and self.process.stdout
         print(json.dumps(message), file=self.process.stdin, flush=True)
         for line in self.process.stdout:
             if (event := json.loads(line))["type"] == until:
                 return event
         raise RuntimeError("the client exited")
 
-    def say(self, prompt: str, calls: list[Call] | None = None) -> None:
+    def say(self, prompt: str, calls: list[Call] | None = None, until: str = "result") -> None:
+        """With `until="assistant"` it returns at the first reply, so the next prompt is queued mid-turn."""
         self.lab.api.script[prompt] = list(calls or [])
         message = {"type": "user", "uuid": str(uuid.uuid4()), "message": {"role": "user", "content": prompt}}
-        self.session_id = self._exchange(message, "result")["session_id"]
+        self.session_id = self._exchange(message, until)["session_id"]
         time.sleep(self.linger)
 
     def rewind_files(self, prompt_uuid: str) -> Json:

@@ -103,6 +103,18 @@ def test_parallel_calls_keep_their_results(story, lab, cli):
     assert len(Sent(lab, rewound(cli, session, 2)).calls) == 4
 
 
+def test_a_message_queued_mid_turn_is_kept_but_is_no_branch_and_no_checkpoint(story, lab, cli):
+    client = Headless(lab)
+    client.say("Wait a bit", [story.bash("sleep 2")], until="assistant")
+    client.say("Also be careful")
+    client.say("Explain")
+    client.close()
+    checkpoints = [(row["prompt"], row["abandoned"]) for row in cli.json("checkpoints", client.session_id)]
+    assert checkpoints == [("Wait a bit", False), ("Explain", False)]
+    sent = Sent(lab, rewound(cli, client.session_id, 2))
+    assert (len(sent.calls), "Also be careful" in sent.text) == (1, True)
+
+
 def test_forks_on_and_beside_an_abandoned_branch(recording, lab, cli):
     prompts = [prompt["text"] for prompt in recording("branches-2.1.358")["prompts"]]
     numbers = {row["prompt"]: row["number"] for row in cli.json("checkpoints", "checkout work")}

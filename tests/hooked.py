@@ -1,0 +1,54 @@
+"""A made-up session that runs in real time and fires the installed hook line, as the client would."""
+
+import json
+import os
+import subprocess
+import time
+from contextlib import contextmanager
+
+from ckpt_tui.app.demo.stage import Stage
+
+
+def hook_line(store):
+    return json.loads((store / "settings.json").read_bytes())["hooks"]["Stop"][-1]["hooks"][0]["command"]
+
+
+class HookedStage(Stage):
+    @property
+    def clock(self):
+        time.sleep(0.002)  # records are stamped to the millisecond
+        return time.time()
+
+    @clock.setter
+    def clock(self, moment):
+        pass
+
+    def put(self, name, data):
+        (self.project / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.project / name).write_bytes(data)
+
+    def fire(self, event, **more):
+        message = {"hook_event_name": event, "session_id": self.id, "cwd": str(self.project), **more}
+        done = subprocess.run(
+            hook_line(self.store), shell=True, input=json.dumps(message), capture_output=True, text=True
+        )
+        assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+    @contextmanager
+    def turn(self, prompt):
+        self.fire("UserPromptSubmit", prompt=prompt)
+        self.prompt(prompt)
+        yield
+        self.reply("Done.")
+        self.fire("Stop")
+
+    def sh(self, command):
+        """Runs the command, and records it."""
+        use = self.call("Bash", {"command": command})
+        subprocess.run(command, shell=True, check=True, cwd=self.project, env=os.environ | {"PATH": os.defpath})
+        self.result(use, "")
+
+    def run(self, command):
+        """A whole turn that is one command."""
+        with self.turn(f"Run {command}"):
+            self.sh(command)

@@ -1,0 +1,140 @@
+"""The audit, against real repositories."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import commit, edited, git, new_stage, posix_only
+from tests.trees import tree_of
+
+
+def leftovers(cli, *arguments):
+    return {
+        Path(left["path"]).name: (left["status"], left["cause"]) for left in cli.json("audit", *arguments)["differs"]
+    }
+
+
+@pytest.fixture
+def base(stage, shop):
+    for name in ("a.txt", "README.md", "src/pay.py"):
+        stage.put(name, b"old\n")
+    stage.put(".gitignore", b"*.log\n")
+    return commit(shop, when=stage.clock - 100)
+
+
+def test_after_a_whole_restore_it_says_that_nothing_differs(base, stage, cli):
+    edited(stage).put("ignored.log", b"")
+    cli.json("restore", stage.id, 1, "--yes")
+    assert cli.run("audit", stage.id, 1).out == f"Against {base[:7]}, HEAD at this checkpoint: nothing differs\n"
+
+
+def test_the_baseline_is_where_head_was_then_and_a_flag_takes_todays(base, stage, shop, cli):
+    edited(stage)
+    later = commit(shop, when=stage.clock + 100)
+    then, today = cli.json("audit", stage.id, 1), cli.json("audit", stage.id, 1, "--head")
+    assert (then["baseline"], len(then["differs"]), today["baseline"], today["differs"]) == (base, 1, later, [])
+
+
+def test_each_leftover_has_its_likely_cause(base, stage, shop, places, cli):
+    stage.put("notes.txt", b"never committed\n")
+    edited(stage).shell("rm README.md notes.txt")
+    (shop / "README.md").unlink()
+    (shop / "notes.txt").unlink()
+    agent = stage.begin_subagent("Review")
+    stage.edit("src/pay.py", "old", "new")
+    stage.end_subagent(agent, "Done.")
+    rival = new_stage(places, shop, seed=1, hours_ago=5)
+    rival.prompt("Other work")
+    rival.write("theirs.txt", "x")
+    for name in ("a.txt", "stray.txt"):
+        (shop / name).write_text("by hand\n")
+    cli.json("restore", stage.id, 1, "--yes", "--path", "a.txt")
+    cli.json("restore", stage.id, 1, "--yes", "--path", "a.txt", "--path", "src")
+    found = leftovers(cli, stage.id, 1)
+    assert found.pop("a.txt")[1].startswith("skipped: changed since")
+    assert found == {
+        "README.md": ("deleted", "shell: rm README.md notes.txt (prompt 1)"),
+        "notes.txt": ("lost", "shell: rm README.md notes.txt (prompt 1); git never had it"),
+        "theirs.txt": ("added", 'another session: "Other work"'),
+        "stray.txt": ("added", "unknown"),
+    }
+    cli.json("undo", "--yes")
+    assert leftovers(cli, stage.id, 1)["pay.py"] == ("modified", 'subagent "Review" (prompt 1)')
+
+
+def test_a_leftover_is_put_back_through_the_journal_and_git_is_untouched(base, stage, shop, cli):
+    edited(stage)
+    (shop / "README.md").unlink()
+    (shop / "src/pay.py").touch()
+    files, repository = tree_of(shop), tree_of(shop / ".git")
+    assert "-old\n+new\n" in cli.run("audit", stage.id, 1, "--diff").out
+    cli.json("audit", stage.id, 1, "--put-back", "README.md", "--yes")
+    assert ((shop / "README.md").read_text(), set(leftovers(cli))) == ("old\n", {"a.txt"})
+    cli.json("undo", "--yes")
+    assert (tree_of(shop), tree_of(shop / ".git")) == (files, repository)
+
+
+def test_what_is_staged_does_not_count(base, shop, cli):
+    (shop / "a.txt").write_text("staged\n")
+    git(shop, "add", "a.txt")
+    git(shop, "rm", "-q", "--cached", "README.md")
+    (shop / "a.txt").write_text("old\n")
+    assert leftovers(cli) == {}
+
+
+@posix_only
+def test_modes_links_and_odd_names(base, shop, cli):
+    odd = os.fsdecode(b"caf\xe9\n*.txt") if sys.platform == "linux" else "two\n*.txt"
+    (shop / odd).write_text("old\n")
+    (shop / "link").symlink_to("a.txt")
+    commit(shop)
+    committed = tree_of(shop)
+    (shop / odd).write_text("new\n")
+    (shop / "a.txt").chmod(0o755)
+    (shop / "link").unlink()
+    (shop / "link").symlink_to("README.md")
+    assert set(leftovers(cli)) == {odd, "a.txt", "link"}
+    cli.json("audit", "--put-back", ".", "--yes")
+    assert tree_of(shop) == committed
+
+
+def test_a_file_that_git_keeps_through_a_filter_is_not_put_back(base, shop, cli):
+    (shop / ".gitattributes").write_text("a.txt filter=lfs\n")
+    (shop / "a.txt").unlink()
+    assert '"lfs" filter' in cli.skips("audit", "--put-back", "a.txt", "--yes")["a.txt"]
+
+
+def test_from_a_subfolder_of_a_worktree_with_a_detached_head(base, shop, home, cli, monkeypatch):
+    git(shop, "worktree", "add", "-q", "--detach", home / "side")
+    (home / "side/a.txt").write_text("new\n")
+    monkeypatch.chdir(home / "side/src")
+    found = cli.json("audit")
+    assert (found["baseline"], [left["path"] for left in found["differs"]]) == (base, [str(home / "side/a.txt")])
+
+
+def test_before_the_first_commit_every_file_is_added(stage, shop, cli):
+    git(shop, "init", "-q")
+    edited(stage)
+    assert "had no commit" in cli.run("audit", stage.id, 1).out
+    commit(shop)
+    assert (cli.json("audit", stage.id, 1)["baseline"], leftovers(cli, stage.id, 1)["a.txt"][0]) == (None, "added")
+
+
+def test_with_no_repository_it_says_so(stage, cli):
+    assert "not in a git repository" in cli.json("audit", edited(stage).id, 1)["problem"]
+
+
+def test_with_no_git_it_says_so_and_restores_still_work(base, stage, shop, home, cli, monkeypatch):
+    monkeypatch.setenv("PATH", str(home))
+    assert cli.json("audit", edited(stage).id, 1)["problem"] == "Git is not installed."
+    assert cli.json("restore", stage.id, 1, "--yes")["restored"] == [str(shop / "a.txt")]
+
+
+def test_the_question_names_later_commits_and_another_branch(base, stage, shop, cli):
+    edited(stage)
+    git(shop, "switch", "-qc", "hotfix")
+    commit(shop)
+    said = cli.run("restore", stage.id, 1, "--dry-run").out
+    assert "ran on branch main; you are now on hotfix" in said and "1 commit since this prompt will stay" in said
