@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import App
 from textual.binding import Binding
+from textual.color import Color
 
 from ckpt_tui.app.keys import checked_keymap
 from ckpt_tui.app.screens.picker import PickerScreen
@@ -58,6 +59,14 @@ class CkptApp(App[None]):
         sys.setswitchinterval(0.001)
         if self._chosen_keys:
             self.set_keymap(self._chosen_keys)
+
+    def get_css_variables(self) -> dict[str, str]:
+        """Textual's amber is too faint to read on a light background."""
+        variables = super().get_css_variables()
+        if not (self.current_theme.dark or self.current_theme.ansi):
+            for name in ("text-warning", "text-accent", "text-success"):
+                self.theme_variables[name] = variables[name] = Color.parse(variables[name]).darken(0.17).hex
+        return variables
 
     def get_key_display(self, binding: Binding) -> str:
         shown = super().get_key_display(binding)

@@ -137,8 +137,11 @@ class _Causes:
             return Leftover(path, status, f'another session: "{rival}"')
         if ours:
             return Leftover(path, status, self._describe(ours), not ours.changes_file)
-        older = 0 < now.modified < turn.time
-        return Leftover(path, status, "it differed already, before this prompt" if older else _UNKNOWN, not older)
+        if 0 < now.modified < turn.time:
+            return Leftover(path, status, "it differed already, before this prompt")
+        if removal := next((call for call in reversed(named) if not now.exists), None):
+            return Leftover(path, status, f"before this prompt: {self._describe(removal)}", True)
+        return Leftover(path, status, _UNKNOWN, True)
 
     def _describe(self, call: Call) -> str:
         assert self._checkpoint

@@ -24,6 +24,10 @@ def private_folder(path: StrPath) -> str:
     return folder
 
 
+def private_opener(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
 def names_in(folder: StrPath) -> list[str]:
     """Sorted; none if the folder is not there."""
     try:

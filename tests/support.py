@@ -52,11 +52,15 @@ class Cli:
         return {Path(skip["path"]).name: skip["reason"] for skip in self.json(*arguments)["skipped"]}
 
 
+def extract(fixture, folder):
+    with tarfile.open(fixture) as archive:
+        archive.extraction_filter = lambda member, path: member  # links and modes are part of the fixture
+        archive.extractall(folder)
+
+
 def unpack(name, home):
     """Lays a recording out in `home`, its paths rewritten to fit, and returns the truth about it."""
-    with tarfile.open(RECORDINGS / f"{name}.tar.xz") as archive:
-        archive.extraction_filter = lambda member, path: member
-        archive.extractall(home)
+    extract(RECORDINGS / f"{name}.tar.xz", home)
     store = home / ".claude"
     pointers = [path for path in [*home.rglob(".git"), *home.rglob("gitdir")] if path.is_file()]
     for path in [*store.rglob("*.jsonl"), *pointers]:
@@ -91,7 +95,7 @@ def commit(folder, when=None):
 
 def new_stage(places, project, seed=0, hours_ago=10, **more):
     return Stage(
-        places.client, project, float(int(time.time())) - hours_ago * 3600 + 0.25, (str(project), seed), **more
+        places.client, project, float(int(time.time())) - hours_ago * 3600 + 0.25, (project.name, seed), **more
     )
 
 

@@ -53,10 +53,13 @@ class ConversationView(Widget, can_focus=True):
         """To the first line that has the sought text, or else to the passage's start."""
         self._laid_out.clear()
         if self.passages:
-            found = (n for n, strip in enumerate(self._lines(position)) if self.sought.lower() in strip.text.lower())
+            found = (n for n, strip in enumerate(self._lines(position)) if self._shows_sought(strip))
             self._cursor = position, next(found, 0)
             self._top = self._step(self._cursor, -min(3, self._cursor[1]))
             self._fill_screen()
+
+    def _shows_sought(self, strip: Strip) -> bool:
+        return bool(strip.text.strip(" │")) and self.sought.lower() in strip.text.lower()
 
     def lay_out_again(self) -> None:
         self._laid_out.clear()
@@ -162,7 +165,8 @@ class ConversationView(Widget, can_focus=True):
             strips = [self._strip(part) for part in text(self._body(passage)).wrap(width)]
         else:
             strips = self._markdown(self._body(passage), width)
-        return [Strip([]), self._strip(heading), *strips]
+        gap = [] if passage is self.passages[0][1] else [Strip([])]
+        return [*gap, self._strip(heading), *strips]
 
     def _body(self, passage: Passage) -> str:
         body = self._body_of(passage).replace("\r\n", "\n")

@@ -31,19 +31,22 @@ class FileList(RowList):
         super().__init__(title, id="files")
         self.ticked: set[str] = set()
         self.counts: Mapping[str, tuple[int, int]] = {}
-        self._root = ""
+        self._root = self._pointed_at = ""
 
     @property
     def item(self) -> Item | None:
         return self.items[self.cursor] if self.items else None
 
     def show_items(self, items: Sequence[Item], root: str, ticked: set[str]) -> None:
-        """Those that can be written come first. The cursor stays on its file, if that is still listed."""
-        selected = self.item and self.item.path
+        """Those that can be written come first. The cursor stays on a file that the user moved it to."""
         items = sorted(items, key=lambda item: (bool(item.blocked), bool(item.reason)))
         self.items, self._root, self.ticked = items, root, ticked
-        cursor = next((row for row, item in enumerate(items) if item.path == selected), 0)
+        cursor = next((row for row, item in enumerate(items) if item.path == self._pointed_at), 0)
         self.show_rows(len(items), self._draw_item, cursor)
+
+    def move_to(self, row: int) -> None:
+        super().move_to(row)
+        self._pointed_at = self.item.path if self.item else ""
 
     def show_message(self, message: str | Content) -> None:
         self.items, self.cursor, self.ticked = (), 0, set()
@@ -73,7 +76,7 @@ class FileList(RowList):
         box = "" if not self.tickable else " ─  " if item.blocked else "[x] " if item.path in self.ticked else "[ ] "
         mark = _HAPPENED[item.what_happened] if self.as_history else MARKS[item.action]
         start = text((box, MUTED if item.blocked else ""), mark, " ")
-        counts = line_counts(*self.counts.get(item.path, (0, 0)))
+        counts = line_counts(*self.counts.get(item.path, (0, 0))[:: -1 if self.as_history else 1])
         outside = "" if inside(item.path, self._root) else "outside · "
         if item.reason:
             kind = "skipped: " if item.blocked else "uncertain: " if item.doubt else ""

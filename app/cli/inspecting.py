@@ -20,7 +20,7 @@ from ckpt_tui.store.client.session import Turn
 from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.paths import inside, shown
 from ckpt_tui.store.restore.guards import current
-from ckpt_tui.store.restore.mentions import TurnFacts, turn_facts
+from ckpt_tui.store.restore.mentions import TurnFacts, turn_facts, with_git_warnings
 from ckpt_tui.store.restore.rewind import Checkpoint, Project
 from ckpt_tui.store.settings import load_settings
 from ckpt_tui.store.state import Shape
@@ -70,7 +70,8 @@ def diff(terminal: Terminal, options: Namespace) -> int:
     turn = project.session.turn(options.checkpoint)
     if options.did:
         return _did(terminal, options, project, turn)
-    return show_plan(terminal, narrowed(Checkpoint(project, turn).plan(), options.path), raw=options.raw)
+    plan = with_git_warnings(Checkpoint(project, turn).plan(), project, turn)
+    return show_plan(terminal, narrowed(plan, options.path), raw=options.raw)
 
 
 def _did(terminal: Terminal, options: Namespace, project: Project, turn: Turn) -> int:

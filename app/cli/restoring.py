@@ -13,6 +13,7 @@ from ckpt_tui.app.cli.terminal import DONE, Terminal, table
 from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.paths import inside, shown
 from ckpt_tui.store.restore.journal import Journal
+from ckpt_tui.store.restore.mentions import with_git_warnings
 from ckpt_tui.store.restore.plan import Plan, Report
 from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.wording import ago, count, timestamp
@@ -38,10 +39,9 @@ def restore(terminal: Terminal, options: Namespace) -> int:
 
     if not options.conversation:
         plan = narrowed(Checkpoint(project, turn).plan(), options.path)
-        if terminal.will_ask or sys.stdout.isatty():
-            from ckpt_tui.store.git.baseline import git_warnings
-
-            plan = replace(plan, warnings=plan.warnings + git_warnings(project.cwd, session, turn))
+        # Asking git would double the time of a script's restore, and nobody is there to heed the answer.
+        if terminal.will_ask or options.dry_run or sys.stdout.isatty():
+            plan = with_git_warnings(plan, project, turn)
         if not options.both:
             return carry_out(terminal, options, plan, afterwards=afterwards)
 
@@ -62,7 +62,8 @@ def revert(terminal: Terminal, options: Namespace) -> int:
     from ckpt_tui.store.restore.revert import plan_revert
 
     project = open_project(terminal, options)
-    plan = plan_revert(project, project.session.turn(options.checkpoint))
+    turn = project.session.turn(options.checkpoint)
+    plan = with_git_warnings(plan_revert(project, turn), project, turn)
     return carry_out(terminal, options, narrowed(plan, options.path))
 
 

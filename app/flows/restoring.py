@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ckpt_tui.app.screens.dialogs import Confirm
 from ckpt_tui.app.screens.page import Page, Wanted
@@ -12,6 +12,7 @@ from ckpt_tui.store.client.session import Turn
 from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.restore.apply import apply
 from ckpt_tui.store.restore.journal import Entry
+from ckpt_tui.store.restore.mentions import with_git_warnings
 from ckpt_tui.store.restore.plan import Plan, Purpose, Report
 from ckpt_tui.store.restore.recovery import interrupted_restore, keep_as_it_is
 from ckpt_tui.store.restore.rewind import Project
@@ -41,14 +42,9 @@ def confirm_and_apply(
         return
     places = page.places
 
-    def with_git_warnings(wanted: Wanted) -> Plan:
-        from ckpt_tui.store.git.baseline import git_warnings
-
-        if not (origin and chosen and plan.purpose in (Purpose.REWIND, Purpose.REVERT)):
-            return plan
-        return replace(
-            plan, warnings=plan.warnings + git_warnings(origin.project.cwd, origin.project.session, origin.turn)
-        )
+    def ask_git(wanted: Wanted) -> Plan:
+        goes_back = chosen and plan.purpose in (Purpose.REWIND, Purpose.REVERT)
+        return with_git_warnings(plan, origin.project, origin.turn) if origin and goes_back else plan
 
     def ask(warned: Plan) -> None:
         verb = "Undo" if plan.purpose is Purpose.UNDO else "Restore"
@@ -61,7 +57,7 @@ def confirm_and_apply(
         if agreed:
             write(page, lambda: writer(plan, chosen) if writer else apply(places, plan, chosen), origin)
 
-    page.background("command", with_git_warnings, ask)
+    page.background("command", ask_git, ask)
 
 
 def write(page: Page, work: Callable[[], Report], origin: Origin | None) -> None:

@@ -268,5 +268,5 @@ def _as_items(project: Project, turn: Turn) -> list[Item]:
     for did in what_prompt_did(project, turn):
         before, after, doubt = did.before.state, did.after.state, did.before.doubt or did.after.doubt
         note = f"Not certain: {doubt}." if doubt else ""
-        items.append(Item(did.path, before or ABSENT, after if before else None, did.before.evidence, note=note))
+        items.append(Item(did.path, before or ABSENT, after if before else None, note=note))
     return items

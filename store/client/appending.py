@@ -11,7 +11,7 @@ from pathlib import Path
 from ckpt_tui.store.client import layout
 from ckpt_tui.store.client.records import title_record
 from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import private_folder, replace_whole
+from ckpt_tui.store.files import private_folder, private_opener, replace_whole
 from ckpt_tui.store.wording import timestamp, visible
 
 MAX_TITLE = 200
@@ -20,7 +20,7 @@ LOG_TAIL = 2_000_000
 
 def _append(path: str, text: str) -> None:
     """One write, so it can't interleave with the client's; on a line of its own, even after a torn one."""
-    with open(path, "a+b", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "a+b", buffering=0, opener=private_opener) as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
         file.write((b"" if file.read(1) in (b"", b"\n") else b"\n") + text.encode())
 

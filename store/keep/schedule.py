@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from ckpt_tui.store.files import private_opener
 from ckpt_tui.store.system import python_command, start_detached
 
 INTERVAL = 3600
@@ -15,7 +16,7 @@ def collect_when_due(client: str, data: str, settings: str) -> None:
     known = os.path.exists(stamp)
     if not os.path.isdir(data) or (known and abs(time.time() - os.path.getmtime(stamp)) < INTERVAL):
         return
-    with open(stamp, "w") as file:
+    with open(stamp, "w", opener=private_opener) as file:
         file.write("This file's time is when a collection last began.\n")
     if known:
         start_detached(python_command("ckpt_tui.store.keep.collect", client, data, settings))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ckpt_tui.store.client.session import Act, Call, Turn
 from ckpt_tui.store.paths import inside
-from ckpt_tui.store.restore.plan import Mention
+from ckpt_tui.store.restore.plan import Mention, Plan
 from ckpt_tui.store.settings import load_settings
 from ckpt_tui.store.wording import count
 
@@ -50,6 +51,12 @@ def outside_mentions(project: Project, turns: Iterable[Turn]) -> tuple[Mention, 
         for turn, call in calls
         if (labels := outside_effects(call, patterns))
     )
+
+
+def with_git_warnings(plan: Plan, project: Project, turn: Turn) -> Plan:
+    from ckpt_tui.store.git.baseline import git_warnings
+
+    return replace(plan, warnings=plan.warnings + git_warnings(project.cwd, project.session, turn))
 
 
 class TurnFacts(NamedTuple):

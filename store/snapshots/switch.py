@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from ckpt_tui.store.files import load_document, private_folder, save_document
+from ckpt_tui.store.files import load_document, private_folder, private_opener, save_document
 from ckpt_tui.store.git.worktrees import is_home_or_above, project_of
 from ckpt_tui.store.paths import inside
 from ckpt_tui.store.wording import timestamp
@@ -46,5 +46,5 @@ class Switch:
 def log_failure(data: str, message: str) -> None:
     path = os.path.join(private_folder(data), "hook-failures.log")
     too_long = os.path.exists(path) and os.path.getsize(path) > _MAX_LOG
-    with open(path, "w" if too_long else "a", encoding="utf-8", errors="replace") as file:
+    with open(path, "w" if too_long else "a", encoding="utf-8", errors="replace", opener=private_opener) as file:
         file.write(f"{timestamp(time.time())} {' '.join(message.split())}\n")

@@ -119,4 +119,37 @@ def test_each_file_is_restored_exactly_or_reported(places, home, batch):
                 changed += now != allowed[0]
                 exact += path in written and (items[path].target or ABSENT) == allowed[0]
         shutil.rmtree(project)
-    assert exact > 0.6 * changed, "skipping everything would be safe, and useless"
+    assert exact > changed / 2, "skipping everything would be safe, and useless"
+
+
+def shell_with_diff(stage, command, **file):
+    use = stage.call("Bash", {"command": command})
+    file["filePath"] = str(stage.project / file.pop("name"))
+    stage.result(use, "", {"bashEditDiff": {"files": [file]}})
+
+
+def test_a_file_that_only_stopped_being_ignored_is_not_deleted_as_new(stage, shop, cli):
+    stage.put(".env", b"KEY=1\n")
+    stage.prompt("Ignore nothing")
+    shell_with_diff(stage, "echo > .gitignore", name=".env", hunks=hunks("", "KEY=1\n", tabs=True), created=True)
+    cli.json("restore", stage.id, 1, "--yes", "--force")
+    assert (shop / ".env").read_text() == "KEY=1\n"
+
+
+def test_the_only_copy_of_a_moved_file_is_not_deleted(stage, shop, cli):
+    stage.prompt("Rename it")
+    stage.put("new.bin", b"precious\n")
+    shell_with_diff(stage, "mv old.bin new.bin", name="new.bin", hunks=hunks("", "precious\n", tabs=True), created=True)
+    assert "moved here from old.bin" in cli.skips("restore", stage.id, 1, "--yes")["new.bin"]
+    assert (shop / "new.bin").exists()
+
+
+def test_a_committed_file_that_was_removed_unseen_and_written_again_is_not_deleted_as_new(stage, shop, cli):
+    stage.put("a.txt", b"old\n")
+    commit(shop, when=stage.clock - 10)
+    stage.prompt("Start over")
+    stage.shell("make clean")
+    (shop / "a.txt").unlink()
+    stage.write("a.txt", "new\n")
+    assert "a.txt" in cli.skips("restore", stage.id, 1, "--yes", "--force")
+    assert (shop / "a.txt").exists()

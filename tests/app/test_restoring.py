@@ -1,0 +1,209 @@
+"""Restores by keyboard, judged by the files on disk."""
+
+import shutil
+
+import pytest
+
+from ckpt_tui.store.restore.journal import Journal
+from tests import faults
+from tests.driving import use
+from tests.support import commit, edited, mark_running, posix_only
+from tests.trees import differing, tree_of
+
+FIVE = [f"{letter}.txt" for letter in "abcde"]
+
+
+def contents(shop, names):
+    return [(shop / name).read_text() for name in names]
+
+
+@pytest.mark.parametrize(("name", "skipped"), [("branches", 1), ("links", 3), ("shell", 2)])
+def test_from_the_picker_through_restore_debug_audit_and_undo(recording, places, shop, home, name, skipped):
+    truth = recording(f"{name}-2.1.358")
+
+    async def scene(user):
+        await user.press("down enter g enter 3 y")
+        assert f"Restored the code, but skipped {skipped} file" in user.sees and "HEAD at this checkpoint" in user.sees
+        changed = differing(tree_of(home), truth["final"])
+        assert changed and not changed & differing(tree_of(home), truth["prompts"][0]["before"])
+        await user.press("'/debug enter")
+        assert user.sees.count("skipped /") == skipped
+        await user.press("escape u y")
+        assert "Undid the restore" in user.sees
+
+    use(places, shop, scene, size=(200, 40))
+    assert tree_of(home) == truth["final"]
+
+
+def test_holding_enter_writes_nothing(stage, places, shop):
+    before = tree_of(edited(stage).project), tree_of(places.client)
+
+    async def scene(user):
+        await user.press("enter " * 8)
+        await user.pilot.press(*["enter"] * 12)
+        await user.settle()
+
+    use(places, shop, scene)
+    assert (tree_of(shop), tree_of(places.client)) == before
+
+
+def test_two_of_five_files_from_three_prompts_ago(stage, places, shop):
+    edited(stage, FIVE)
+    for prompt in ("Explain", "Explain again"):
+        stage.prompt(prompt)
+
+    async def scene(user):
+        await user.press("enter up up a space down down space enter 3 y")
+        assert "✔ Restored the code" in user.sees
+
+    use(places, shop, scene)
+    assert contents(shop, FIVE) == ["old\n", "new\n", "old\n", "new\n", "new\n"]
+
+
+def test_someone_elses_change_is_written_only_if_it_is_ticked_by_itself(stage, places, shop):
+    edited(stage, ["a.txt", "b.txt"])
+    (shop / "b.txt").write_text("mine\n")
+    mark_running(places, stage.id, shop)
+
+    async def scene(user):
+        await user.press("enter a a enter 3")
+        assert "Claude Code is running in this folder" in user.sees
+        await user.press("y")
+        assert "but skipped 1 file" in user.sees and contents(shop, ["a.txt", "b.txt"]) == ["old\n", "mine\n"]
+        await user.press("escape space enter 3 y")
+
+    use(places, shop, scene)
+    assert (shop / "b.txt").read_text() == "old\n"
+
+
+def test_a_file_that_changes_while_the_question_is_open_is_skipped(stage, places, shop):
+    edited(stage)
+
+    async def scene(user):
+        await user.press("enter enter 3")
+        (shop / "a.txt").write_text("mine\n")
+        await user.press("y")
+        assert "it changed after the preview" in user.sees
+
+    use(places, shop, scene)
+    assert (shop / "a.txt").read_text() == "mine\n"
+
+
+def test_a_turn_that_only_used_the_shell_says_why_there_is_no_code_to_restore(stage, places, shop):
+    stage.prompt("Tidy")
+    stage.shell("make clean")
+
+    async def scene(user):
+        await user.press("enter enter 3")
+        assert "unavailable" in user.sees and "1 shell command may have made some" in user.sees
+
+    use(places, shop, scene)
+
+
+def test_the_audit_puts_back_what_the_shell_removed_and_offers_snapshots(stage, places, shop):
+    stage.put("README.md", b"# Shop\n")
+    commit(shop, when=stage.clock - 10)
+    stage.prompt("Tidy")
+    stage.shell("rm README.md")
+    (shop / "README.md").unlink()
+
+    async def scene(user):
+        await user.press("enter A")
+        assert "shell: rm README.md (prompt 1)" in user.sees and "Press H to switch them on" in user.sees
+        await user.press("p enter y")
+        assert "nothing differs" in user.sees
+        await user.press("H 1 y")
+        assert "Snapshots are on" in user.sees
+
+    use(places, shop, scene)
+    assert (shop / "README.md").read_text() == "# Shop\n"
+    assert "ckpt_tui.app.hook" in (places.client / "settings.json").read_text()
+
+
+def test_a_removed_file_that_was_read_is_saved_elsewhere_as_partial(stage, places, shop):
+    stage.put("notes.txt", b"never committed\n")
+    stage.prompt("Tidy")
+    stage.read("notes.txt")
+    stage.shell("rm notes.txt")
+    (shop / "notes.txt").unlink()
+
+    async def scene(user):
+        await user.press("enter s")
+        assert "PARTIAL" in user.sees
+        await user.press("enter")
+
+    use(places, shop, scene)
+    assert {path.name: path.read_text() for path in shop.iterdir()} == {"notes.partial.txt": "never committed\n"}
+
+
+def test_a_wrong_restore_is_undone_from_the_picker_and_redone_from_the_history(stage, places, shop, cli):
+    cli.json("restore", edited(stage).id, 1, "--yes")
+
+    async def scene(user):
+        assert 'takes back: Rewind to before "Make it new"' in user.sees
+        await user.press("ctrl+z y")
+        assert (shop / "a.txt").read_text() == "new\n"
+        await user.press("h enter enter y")
+
+    use(places, shop, scene)
+    assert (shop / "a.txt").read_text() == "old\n"
+
+
+def test_revert_versions_and_changes(stage, places, shop):
+    stage.put("a.txt", b"one\n.\n.\n.\ntwo\n")
+    for word in ("one", "two"):
+        stage.prompt(f"Shout {word}")
+        stage.edit("a.txt", word, word.upper())
+
+    async def scene(user):
+        await user.press("enter up x enter y")
+        assert (shop / "a.txt").read_text() == "one\n.\n.\n.\nTWO\n"
+        await user.press("escape f down enter enter y")
+        assert (shop / "a.txt").read_text() == "ONE\n.\n.\n.\ntwo\n"
+        await user.press("escape escape c escape c R y")
+
+    use(places, shop, scene)
+    assert (shop / "a.txt").read_text() == "one\n.\n.\n.\ntwo\n"
+
+
+def test_a_moved_project_is_asked_for(stage, places, shop, home, monkeypatch):
+    edited(stage)
+    monkeypatch.chdir(home)
+    shutil.move(shop, home / "moved")
+
+    async def scene(user):
+        assert "The project has moved" in user.sees
+        await user.press("enter enter 3 y")
+
+    use(places, home / "moved", scene, session=stage.id)
+    assert ((home / "moved/a.txt").read_text(), shop.exists()) == ("old\n", False)
+
+
+@posix_only
+def test_after_a_crash_the_next_start_offers_to_roll_back(stage, places, shop, cli):
+    edited(stage, FIVE)
+    next(
+        step
+        for step in range(200)
+        if faults.killed_at(step, lambda: cli.run("restore", stage.id, 1, "--yes")) and "old\n" in contents(shop, FIVE)
+    )
+
+    async def scene(user):
+        assert "A restore was interrupted" in user.sees
+        await user.press("y")
+
+    use(places, shop, scene)
+    assert (contents(shop, FIVE), Journal(places).unfinished_entries()) == (["new\n"] * 5, [])
+
+
+def test_a_restore_point_is_saved_and_gone_back_to_with_no_session(places, shop):
+    (shop / "a.txt").write_text("old\n")
+
+    async def scene(user):
+        await user.press("ctrl+p 'points enter n 'safe enter")
+        (shop / "a.txt").unlink()
+        await user.press("enter enter y escape x y")
+        assert "None yet" in user.sees
+
+    use(places, shop, scene)
+    assert (shop / "a.txt").read_text() == "old\n"

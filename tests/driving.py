@@ -1,0 +1,53 @@
+"""Using the app by keys, and reading its screen."""
+
+import asyncio
+import io
+
+from rich.console import Console
+
+from ckpt_tui.app.main import CkptApp, Start
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    async def settle(self):
+        """Until no work is left; one job's result often starts the next."""
+        quiet = 0
+        while quiet < 2 and self.app.is_running:
+            await self.pilot.pause()
+            quiet = 0 if any(not worker.is_finished for worker in self.app.workers) else quiet + 1
+
+    async def press(self, keys):
+        """Keys by name, with spaces between them. A word that starts with ' is typed as it stands."""
+        for word in keys.split():
+            await self.pilot.press(*word[1:] if word.startswith("'") else [word])
+            await self.settle()
+
+    async def wait_for(self, words):
+        async with asyncio.timeout(30):
+            while words not in self.sees:
+                await self.pilot.pause(0.05)
+
+    @property
+    def sees(self):
+        console = Console(width=self.app.size.width, file=io.StringIO(), color_system=None)
+        console.print(self.app.screen._compositor.render_update(full=True, screen_stack=[], simplify=True))
+        return "\n".join([console.file.getvalue(), *(toast.message for toast in self.app._notifications)])
+
+    @property
+    def row(self):
+        """The first line with a cursor."""
+        return next(line for line in self.sees.splitlines() if "❯" in line)
+
+
+def use(places, folder, scene, size=(120, 36), **start):
+    """Opens the app, and awaits `scene` with its user."""
+
+    async def run():
+        async with CkptApp(places, str(folder), Start(**start)).run_test(size=size) as pilot:
+            await (user := User(pilot)).settle()
+            await scene(user)
+
+    asyncio.run(run())
