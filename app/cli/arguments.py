@@ -118,7 +118,7 @@ COMMANDS = {
         "audit 1a2b3c4d 3 --put-back README.md",
         *(_session(nargs="?"), _checkpoint(nargs="?"), flag("--head", "compare with today's HEAD")),
         flag("--diff", "show each difference"),
-        argument("--put-back", metavar="P", action="append", default=[], help="restore this path from the commit"),
+        argument("--put-back", metavar="P", action="append", default=[], help="restore this path from git"),
         *(DRY_RUN, ROOT, YES),
     ),
     "versions": Command(

@@ -146,7 +146,11 @@ def save(terminal: Terminal, options: Namespace) -> int:
     path, checkpoint = _file(project, options.file), Checkpoint(project, project.session.turn(options.checkpoint))
     finding = checkpoint.find(path, current(path))
     doubt, is_file = finding.doubt, finding.state and finding.state.shape is Shape.FILE
-    if (data := checkpoint.partial_text(path, finding) if doubt or is_file else None) is None:
+    data = checkpoint.partial_text(path, finding) if doubt or is_file else None
+    recorded = project.recorded(path)
+    if data is None and doubt and (elsewhere := checkpoint.rivals.last_texts(recorded).get(recorded)):
+        doubt, data = f'it is the text that the session "{elsewhere[0]}" left', elsewhere[1]
+    if data is None:
         raise Problem(f"Nothing of {path} can be saved: {doubt or 'it was not a file before that prompt'}.")
     saved = save_new(options.to, [data])
     terminal.result(

@@ -19,7 +19,7 @@ from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.wording import ago, count, timestamp
 
 if TYPE_CHECKING:
-    from ckpt_tui.store.audit import Audit
+    from ckpt_tui.store.audit.report import Audit
 
 
 def restore(terminal: Terminal, options: Namespace) -> int:
@@ -33,15 +33,12 @@ def restore(terminal: Terminal, options: Namespace) -> int:
             yield f"New session {report.session_id}. To carry on: {resume_command(report.session_id, project.cwd)}"
             yield f"The prompt, ready to edit and resend:\n{session.full_text(turn)}"
         if not options.conversation and sys.stdout.isatty():
-            from ckpt_tui.store.audit import audit
+            from ckpt_tui.store.audit.report import audit
 
             yield from _audit_lines(audit(terminal.places, project.cwd, Checkpoint(project, turn)))
 
     if not options.conversation:
-        plan = narrowed(Checkpoint(project, turn).plan(), options.path)
-        # Asking git would double the time of a script's restore, and nobody is there to heed the answer.
-        if terminal.will_ask or options.dry_run or sys.stdout.isatty():
-            plan = with_git_warnings(plan, project, turn)
+        plan = with_git_warnings(narrowed(Checkpoint(project, turn).plan(), options.path), project, turn)
         if not options.both:
             return carry_out(terminal, options, plan, afterwards=afterwards)
 
@@ -109,7 +106,7 @@ def _audit_lines(found: Audit) -> list[str]:
 
 
 def audit(terminal: Terminal, options: Namespace) -> int:
-    from ckpt_tui.store.audit import audit
+    from ckpt_tui.store.audit.report import audit
 
     checkpoint, folder = None, options.root or terminal.folder
     if options.session:

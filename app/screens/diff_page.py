@@ -98,8 +98,11 @@ class FilesPage(DiffPage):
             for i in plan.items
             if not i.blocked and self._user_ticks.get((i.path, i.now, i.target), i.path in safe)
         }
-        self.show_items(plan.items, plan.root, ticked, f"Nothing to restore: {plan.why_nothing_to_write()}.")
+        self.show_items(plan.items, plan.root, ticked, self.why_no_files(plan))
         self.show_cautions(plan)
+
+    def why_no_files(self, plan: Plan) -> str:
+        return f"Nothing to restore: {plan.why_nothing_to_write()}."
 
     def show_cautions(self, plan: Plan) -> None:
         rows = brief_cautions(plan)

@@ -12,7 +12,8 @@ from ckpt_tui.app.keys import bind
 from ckpt_tui.app.screens.diff_page import DiffPage, Sides
 from ckpt_tui.app.screens.page import Wanted
 from ckpt_tui.app.screens.preview import PreviewScreen
-from ckpt_tui.store.audit import LOST, Audit, Leftover, audit
+from ckpt_tui.store.audit.causes import LOST, Leftover
+from ckpt_tui.store.audit.report import Audit, audit
 from ckpt_tui.store.errors import explain
 from ckpt_tui.store.index.lookup import transcripts_starting
 from ckpt_tui.store.paths import shown
@@ -146,9 +147,8 @@ class ResultScreen(DiffPage):
                 return item.now, None, [*notes, line((f"It can't be put back: {item.blocked}.", BAD))]
             return item.target, item.now, notes
 
-        self.show_diff(
-            "Lost:" if leftover.status == LOST else "Since the commit:", shown(leftover.path, found.root), sides
-        )
+        title = "Lost:" if leftover.status == LOST else "Removed:" if leftover.remnant else "Since the commit:"
+        self.show_diff(title, shown(leftover.path, found.root), sides)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("put_back", "put_back_all", "baseline", "view", "save"):
@@ -173,7 +173,7 @@ class ResultScreen(DiffPage):
 
     def action_save(self) -> None:
         if self.leftover and (partial := self.leftover.partial) is not None:
-            self.save_elsewhere(self.leftover.path, lambda: partial, "it is only the text that the session saw")
+            self.save_elsewhere(self.leftover.path, lambda: partial, "it is only the last text that a session saw")
         else:
             self.complain("There is no partial text to save here.")
 

@@ -128,6 +128,10 @@ class RewindScreen(FilesPage):
     def files_title(self) -> str:
         return "This prompt changed" if self.showing_did else "A restore would change"
 
+    def why_no_files(self, plan: Plan) -> str:
+        advice = f"\n\nPress {self.key_for('audit')} to see what differs, and what can still come back."
+        return super().why_no_files(plan) + advice * bool(plan.unreached)
+
     def _plan_selected(self) -> None:
         origin, self.plan, self._why_no_plan = self.origin, None, ""
         assert self.project

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ckpt_tui.store.client.session import Act, Call, Session, Turn
 from ckpt_tui.store.git.repository import NoGit, Repository
-from ckpt_tui.store.git.worktrees import current_branch
+from ckpt_tui.store.git.worktrees import current_branch, last_head_move
 from ckpt_tui.store.wording import count
 
 
@@ -73,9 +73,14 @@ def git_warnings(root: str, session: Session, turn: Turn) -> tuple[str, ...]:
         if turn.branch and branch != turn.branch:
             now = "HEAD is now detached" if branch == "HEAD" else f"you are now on {branch}"
             warnings.append(f"This prompt ran on branch {turn.branch}; {now}.")
-        base = baseline_at(repository, session, turn).commit
-        if repository.head and (
-            made := int(repository.text("rev-list", "--count", f"{base}..HEAD" if base else "HEAD", "--"))
-        ):
+        if made := _commits_since(repository, session, turn):
             warnings.append(f"{count(made, 'commit')} since this prompt will stay: a restore changes only the files.")
     return tuple(warnings)
+
+
+def _commits_since(repository: Repository, session: Session, turn: Turn) -> int:
+    """Starting git takes as long as a small restore, so the reflog's file is asked first."""
+    if last_head_move(repository.root) < int(turn.time) or not repository.head:
+        return 0
+    base = baseline_at(repository, session, turn).commit
+    return int(repository.text("rev-list", "--count", f"{base}..HEAD" if base else "HEAD", "--"))

@@ -97,8 +97,10 @@ class Repository:
         """What a checkout of the commit would put at the path."""
         name = self.relative(path)
         entry = self.tree(commit, name).get(name) if inside(path, self.root) else None
-        if entry is None:
-            return ABSENT
+        return self.checked_out(path, entry) if entry else ABSENT
+
+    def checked_out(self, path: str, entry: TreeEntry) -> State:
+        name = self.relative(path)
         if entry.mode == SUBMODULE_MODE:
             raise NoGit("it is a submodule")
         if entry.mode == LINK_MODE:

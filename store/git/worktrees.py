@@ -32,6 +32,14 @@ def current_branch(worktree: str) -> str:
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head and "HEAD"
 
 
+def last_head_move(worktree: str) -> float:
+    """When HEAD's reflog was last written; infinite if there is no such file to tell."""
+    try:
+        return os.path.getmtime(os.path.join(git_folder(worktree), "logs", "HEAD"))
+    except OSError:
+        return float("inf")
+
+
 def all_worktrees(worktree: str) -> list[str]:
     own = git_folder(worktree)
     common = normal(_first_line(os.path.join(own, "commondir")) or ".", own)

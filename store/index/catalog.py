@@ -181,6 +181,12 @@ class Catalog:
                    ORDER BY time DESC, born"""
         return self._use(lambda database: [row[0] for row in database.execute(query, (db.storable(path), after))])
 
+    def edits_under(self, path: str) -> list[tuple[str, str]]:
+        """Session ids with the files that they edited at or under the path, latest edit first."""
+        query = """SELECT session_id, path FROM edits JOIN files ON id = file
+                   WHERE listed AND instr(path || ?2, ?1 || ?2) = 1 ORDER BY time DESC, born"""
+        return self._use(lambda database: database.execute(query, (db.storable(path), os.sep)).fetchall())
+
     def failures(self) -> list[tuple[str, str]]:
         """Transcripts that could not be opened, with the cause."""
         rows = self._use(lambda database: database.execute("SELECT key, error FROM files WHERE error != ''").fetchall())

@@ -1,4 +1,4 @@
-"""Naming the other session that changed a file. The index supplies only the name, never the decision."""
+"""What other sessions did to a file. The index only finds them, and never decides what a restore writes."""
 
 from __future__ import annotations
 
@@ -6,12 +6,17 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ckpt_tui.store.client.loader import load_session
 from ckpt_tui.store.client.session import Session
+from ckpt_tui.store.evidence.events import SessionEvents
+from ckpt_tui.store.evidence.history import FileHistory, backup_state
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.wording import one_line
 
 if TYPE_CHECKING:
     from ckpt_tui.store.index.catalog import Catalog
+
+_MOST_SESSIONS_READ = 5
 
 
 class Rivals:
@@ -36,6 +41,24 @@ class Rivals:
         ]
         editors = self._catalog.editors_of(path, after=max([since, *ours]) + 0.001)
         return self.title_of(next((other for other in editors if other != self._session.id), ""))
+
+    def last_texts(self, path: str) -> dict[str, tuple[str, bytes]]:
+        """For each file at or under the path: the last other session to edit it, and what that left there."""
+        edited: dict[str, list[str]] = {}
+        for editor, file in self._catalog.edits_under(path):
+            if editor != self._session.id:
+                edited.setdefault(editor, []).append(file)
+        found: dict[str, tuple[str, bytes]] = {}
+        for editor in list(edited)[:_MOST_SESSIONS_READ]:
+            # Rows of other projects were not refreshed, and their transcripts may be gone.
+            for row in (row for row in self._catalog.sessions([editor]) if os.path.exists(row.transcript)):
+                events = SessionEvents(load_session(row.transcript))
+                for file in edited[editor]:
+                    history = FileHistory(file, events, [], lambda backup: backup_state(backup, [backup.folder]))
+                    version = history.played_up_to(len(history.events))
+                    if version and version.data is not None:
+                        found.setdefault(file, (one_line(row.title, 40), version.data))
+        return found
 
     def title_of(self, session_id: str) -> str:
         if not session_id:

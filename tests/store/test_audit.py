@@ -1,6 +1,7 @@
 """The audit, against real repositories."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -56,12 +57,58 @@ def test_each_leftover_has_its_likely_cause(base, stage, shop, places, cli):
     assert found.pop("a.txt")[1].startswith("skipped: changed since")
     assert found == {
         "README.md": ("deleted", "shell: rm README.md notes.txt (prompt 1)"),
-        "notes.txt": ("lost", "shell: rm README.md notes.txt (prompt 1); git never had it"),
+        "notes.txt": ("lost", "shell: rm README.md notes.txt (prompt 1); not in git"),
         "theirs.txt": ("added", 'another session: "Other work"'),
         "stray.txt": ("added", "unknown"),
     }
     cli.json("undo", "--yes")
     assert leftovers(cli, stage.id, 1)["pay.py"] == ("modified", 'subagent "Review" (prompt 1)')
+
+
+def remove_by_shell(stage, name):
+    stage.prompt("Tidy up")
+    stage.shell(f"rm -r {name}")
+    (shutil.rmtree if (stage.project / name).is_dir() else os.unlink)(stage.project / name)
+
+
+@pytest.mark.parametrize("removed", ["drafts", "drafts/plan.txt"])
+@pytest.mark.parametrize("kept_in", ["the index", "a later commit", "a commit before its deletion"])
+def test_a_removed_file_that_the_baseline_lacks_comes_back_from_elsewhere_in_git(
+    base, stage, shop, cli, kept_in, removed
+):
+    stage.put("drafts/plan.txt", b"my plan\r\n")
+    git(shop, "add", "drafts")
+    where = kept_in if kept_in == "the index" else commit(shop)[:7]
+    remove_by_shell(stage, removed)
+    if kept_in == "a later commit":
+        git(shop, "read-tree", base)
+    elif kept_in != "the index":
+        commit(shop)
+    cause = f"shell: rm -r {removed} (prompt 1); git has a copy in {where}"
+    assert leftovers(cli, stage.id, 1) == {"plan.txt": ("deleted", cause)}
+    cli.json("audit", stage.id, 1, "--put-back", removed, "--yes")
+    assert (shop / "drafts/plan.txt").read_bytes() == b"my plan\r\n"
+
+
+def test_a_file_that_git_was_only_told_of_is_lost(base, stage, shop, cli):
+    stage.put("plan.txt", b"my plan\n")
+    git(shop, "add", "-N", "plan.txt")
+    remove_by_shell(stage, "plan.txt")
+    assert leftovers(cli, stage.id, 1)["plan.txt"][0] == "lost"
+
+
+@pytest.mark.parametrize("removed", ["drafts", "drafts/plan.txt"])
+def test_the_text_that_an_earlier_session_wrote_can_be_saved(stage, shop, places, cli, removed):
+    earlier = new_stage(places, shop, seed=1, hours_ago=50)
+    earlier.prompt("Draft a plan")
+    earlier.write("drafts/plan.txt", "one\n")
+    earlier.edit("drafts/plan.txt", "one", "two")
+    earlier.write("drafts-kept.txt", "no part of that folder\n")
+    remove_by_shell(stage, removed)
+    cause = f'shell: rm -r {removed} (prompt 1); not in git, but "Draft a plan" has its text'
+    assert leftovers(cli, stage.id, 1) == {"plan.txt": ("lost", cause)}
+    assert cli.json("save", stage.id, 1, "drafts/plan.txt", "saved.txt")["partial"]
+    assert (shop / "saved.txt").read_text() == "two\n"
 
 
 def test_a_leftover_is_put_back_through_the_journal_and_git_is_untouched(base, stage, shop, cli):
@@ -132,9 +179,10 @@ def test_with_no_git_it_says_so_and_restores_still_work(base, stage, shop, home,
     assert cli.json("restore", stage.id, 1, "--yes")["restored"] == [str(shop / "a.txt")]
 
 
-def test_the_question_names_later_commits_and_another_branch(base, stage, shop, cli):
+@pytest.mark.parametrize("mode", ["--dry-run", "--yes"])
+def test_a_restore_names_later_commits_and_another_branch(base, stage, shop, cli, mode):
     edited(stage)
     git(shop, "switch", "-qc", "hotfix")
     commit(shop)
-    said = cli.run("restore", stage.id, 1, "--dry-run").out
+    said = cli.run("restore", stage.id, 1, mode).out
     assert "ran on branch main; you are now on hotfix" in said and "1 commit since this prompt will stay" in said

@@ -1,0 +1,1 @@
+"""What still differs from a commit, why, and what is left of files that commands removed."""

@@ -1,0 +1,73 @@
+"""A leftover, and its likely cause."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ckpt_tui.store.client.session import Call
+from ckpt_tui.store.evidence.history import CLOCK_SLACK
+from ckpt_tui.store.git.remnants import Remnant
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.restore.guards import current
+from ckpt_tui.store.restore.journal import Journal
+from ckpt_tui.store.restore.plan import Purpose, Skip
+from ckpt_tui.store.restore.rewind import Checkpoint
+from ckpt_tui.store.wording import one_line
+
+LOST = "lost"
+_UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class Leftover:
+    """`status` is modified, deleted or added; or lost, for a removed file that is not in git.
+
+    `remnant` is git's copy of a deleted file that the baseline lacks.
+    """
+
+    path: str
+    status: str
+    cause: str
+    snapshots_would_help: bool = False
+    partial: bytes | None = None
+    remnant: Remnant | None = None
+
+
+def describe(checkpoint: Checkpoint, call: Call) -> str:
+    prompt = f"(prompt {checkpoint.project.events.turn_at(call.ended)})"
+    who = f'subagent "{one_line(call.source.agent, 30)}"' if call.source.agent else ""
+    if call.changes_file:
+        return f"{who or 'edited by this session'} {prompt}"
+    return f"{who}{', ' if who else ''}shell: {one_line(call.subject, 60)} {prompt}"
+
+
+class Causes:
+    def __init__(self, places: Places, checkpoint: Checkpoint | None) -> None:
+        self._checkpoint, self._journal = checkpoint, Journal(places)
+        entries = [e for e in self._journal.entries if checkpoint and e.checkpoint_id == checkpoint.turn.id]
+        self._skipped: list[Skip] = entries[-1].skipped if entries and entries[-1].purpose != Purpose.UNDO else []
+
+    def of(self, path: str, status: str) -> Leftover:
+        if reason := next((skip.reason for skip in self._skipped if skip.path == path), ""):
+            return Leftover(path, status, f"skipped: {reason}", "`" in reason)
+        now, by_restore = self._journal.origin(path, current(path))
+        if by_restore:
+            return Leftover(path, status, "restored; it differed from the commit then too")
+        if not (checkpoint := self._checkpoint):
+            return Leftover(path, status, _UNKNOWN)
+        project, turn = checkpoint.project, checkpoint.turn
+        recorded, events = project.recorded(path), project.events
+        edits = [call for call in events.calls.get(recorded, []) if call.changes_file]
+        named = [call for call, writes in events.writers if writes.names(recorded)]
+        running = [call for call, _ in events.writers if call.started <= now.modified <= call.ended]
+        ours = max((c for c in edits + named + running if c.ended >= turn.time), key=lambda c: c.ended, default=None)
+        changed_later = now.modified > (ours.ended if ours else turn.time) + CLOCK_SLACK
+        if changed_later and (rival := checkpoint.rivals.last_to_edit(recorded, turn.time)):
+            return Leftover(path, status, f'another session: "{rival}"')
+        if ours:
+            return Leftover(path, status, describe(checkpoint, ours), not ours.changes_file)
+        if 0 < now.modified < turn.time:
+            return Leftover(path, status, "it differed already, before this prompt")
+        if removal := next((call for call in reversed(named) if not now.exists), None):
+            return Leftover(path, status, f"before this prompt: {describe(checkpoint, removal)}", True)
+        return Leftover(path, status, _UNKNOWN, True)

@@ -1,0 +1,75 @@
+"""The audit: what still differs from a commit, and putting it back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ckpt_tui.store.audit.causes import LOST, Causes, Leftover
+from ckpt_tui.store.audit.removed import removed_files
+from ckpt_tui.store.git.baseline import Baseline, baseline_at, baseline_now
+from ckpt_tui.store.git.differences import differences
+from ckpt_tui.store.git.repository import NoGit, Repository
+from ckpt_tui.store.places import Places
+from ckpt_tui.store.restore.guards import current, guarded
+from ckpt_tui.store.restore.plan import Item, Plan, Purpose
+from ckpt_tui.store.restore.rewind import Checkpoint
+from ckpt_tui.store.state import Shape
+from ckpt_tui.store.wording import count
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    """With no `baseline`, `problem` says why git could not be asked."""
+
+    root: str
+    baseline: Baseline | None
+    leftovers: tuple[Leftover, ...]
+    problem: str = ""
+
+    @property
+    def headline(self) -> str:
+        if self.baseline is None:
+            return f"No audit against git: {self.problem}"
+        differ = f"{count(len(self.leftovers), 'path')} still {'differs' if len(self.leftovers) == 1 else 'differ'}"
+        return f"Against {self.baseline.label}: {differ if self.leftovers else 'nothing differs'}"
+
+    def item(self, leftover: Leftover) -> Item:
+        """Putting this leftover back as git has it."""
+        path, remnant, now = leftover.path, leftover.remnant, current(leftover.path)
+        if leftover.status == LOST or self.baseline is None:
+            return Item(path, now, None, blocked="it is not in git")
+        try:
+            repository, commit = Repository(self.root), self.baseline.commit
+            target = repository.checked_out(path, remnant.entry) if remnant else repository.committed(commit, path)
+        except NoGit as problem:
+            return Item(path, now, None, blocked=problem.message)
+        if target.shape is now.shape is Shape.FILE:
+            # Git knows only whether a file is executable; the rest of its mode stays.
+            executable = (now.mode & 0o444) >> 2 if target.mode & 0o100 else 0
+            same = (now.mode ^ target.mode) & 0o100 == 0
+            target = target.of_bytes(target.read(), now.mode if same else now.mode & ~0o111 | executable)
+        evidence = f"git, {remnant.where}" if remnant else f"git {commit[:7]}".strip()
+        return Item(path, now, target, evidence, note=f"Cause: {leftover.cause}")
+
+    def put_back(self, places: Places, leftovers: Iterable[Leftover], session_id: str = "") -> Plan:
+        items = [self.item(leftover) for leftover in leftovers]
+        title = f"Put back {count(len(items), 'file')} from git"
+        links = {item.path for item in items if item.now.shape is Shape.LINK}
+        return Plan(Purpose.PUT_BACK, title, self.root, guarded(items, places, replaceable=links), session_id)
+
+
+def audit(places: Places, folder: str, checkpoint: Checkpoint | None, *, against_head: bool = False) -> Audit:
+    try:
+        repository = Repository(folder)
+        if checkpoint and not against_head:
+            baseline = baseline_at(repository, checkpoint.project.session, checkpoint.turn)
+        else:
+            baseline = baseline_now(repository)
+        differing = differences(repository, baseline.commit)
+        removed = removed_files(checkpoint, repository, differing) if checkpoint else []
+    except NoGit as problem:
+        return Audit(folder, None, tuple(removed_files(checkpoint, None, ()) if checkpoint else ()), problem.message)
+    causes = Causes(places, checkpoint)
+    leftovers = [causes.of(path, status) for path, status in differing.items()]
+    return Audit(repository.root, baseline, (*leftovers, *removed))
