@@ -67,5 +67,14 @@ class Terminal:
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     """Every column but the last is padded, so free text goes last."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join([*map(str.ljust, row[:-1], widths), row[-1]]).rstrip() for row in rows]
+    widths = [max(map(_cells, column)) for column in zip(*(row[:-1] for row in rows), strict=True)]
+    padded = ([cell + " " * (width - _cells(cell)) for cell, width in zip(row, widths, strict=False)] for row in rows)
+    return ["  ".join([*cells, row[-1]]).rstrip() for cells, row in zip(padded, rows, strict=True)]
+
+
+def _cells(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

@@ -17,7 +17,8 @@ _MOST_HELPERS = 4
 
 def index_with_helpers(database: str, transcripts: list[tuple[str, str]]) -> Iterator[int]:
     """Yields bytes as they are done. What a failed helper leaves undone is still stale afterwards."""
-    number = min(os.cpu_count() or 1, _MOST_HELPERS, len(transcripts))
+    # One more than the cores, because a helper often waits for the disk or for its turn to write.
+    number = min((os.cpu_count() or 1) + 1, _MOST_HELPERS, len(transcripts))
     command = python_command("ckpt_tui.store.index.indexer", database)
     pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
     helpers = [subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=nowhere, text=True) for _ in range(number)]

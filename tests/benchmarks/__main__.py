@@ -212,7 +212,7 @@ def _snapshots_of(files):
 def scale():
     small, large = Home("big", "2000"), Home("tenfold", "20000")
     for what, arguments, forget, rounds in [
-        ("first index", ["--search", "zebrafish"], ".cache/ckpt-tui", 1),
+        ("first index", ["--search", "zebrafish"], ".cache/ckpt-tui", 3),
         ("list", ["--json"], "", 7),
         ("search", ["--search", "zebrafish"], "", 7),
     ]:
