@@ -85,6 +85,3 @@ class CkptApp(App[None]):
         if still_wanted():
             self._loaded = key, session
         return session
-
-    def forget_loaded(self) -> None:
-        self._loaded = None

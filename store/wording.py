@@ -19,7 +19,8 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    line = " ".join(text[: limit * 4].split())
+    """Spaces within a line stay, because in a command they can matter."""
+    line = " ".join(filter(None, map(str.strip, text[: limit * 4].splitlines()))).replace("\t", " ")
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 

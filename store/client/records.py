@@ -161,10 +161,6 @@ class Record:
         return as_text(self._raw.get("parentUuid"))
 
     @property
-    def logical_parent(self) -> str:
-        return as_text(self._raw.get("logicalParentUuid"))
-
-    @property
     def time(self) -> float:
         return _moment(self._raw.get("timestamp"))
 

@@ -14,8 +14,8 @@ DEFAULT_CLEANUP_DAYS = 30
 
 def cleanup_days(places: Places) -> float:
     try:
-        return float(json.loads((places.client / "settings.json").read_bytes())["cleanupPeriodDays"])
-    except (OSError, ValueError, KeyError, TypeError):
+        return int(json.loads((places.client / "settings.json").read_bytes())["cleanupPeriodDays"])
+    except (OSError, ValueError, KeyError, TypeError, OverflowError):
         return DEFAULT_CLEANUP_DAYS
 
 
