@@ -15,7 +15,8 @@ import pytest
 from ckpt_tui.app.cli.main import main
 from ckpt_tui.app.demo.stage import Stage
 from ckpt_tui.store.client.loader import load_session
-from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.restore.project import Project
+from ckpt_tui.store.restore.rewind import Checkpoint
 
 RECORDINGS = Path(__file__).parent / "fixtures/recordings"
 RECORDED_HOME = "/home/dev"

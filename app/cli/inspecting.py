@@ -21,7 +21,8 @@ from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.paths import inside, shown
 from ckpt_tui.store.restore.guards import current
 from ckpt_tui.store.restore.mentions import TurnFacts, turn_facts, with_git_warnings
-from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.restore.project import Project
+from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.settings import load_settings
 from ckpt_tui.store.state import Shape
 from ckpt_tui.store.wording import ago, count, one_line, size, timestamp

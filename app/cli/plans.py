@@ -19,7 +19,7 @@ from ckpt_tui.store.paths import inside, shown
 from ckpt_tui.store.restore.apply import apply, rehearse
 from ckpt_tui.store.restore.mentions import ROLL_FORWARD
 from ckpt_tui.store.restore.plan import Item, Plan, Report
-from ckpt_tui.store.restore.rewind import Project
+from ckpt_tui.store.restore.project import Project
 from ckpt_tui.store.state import State
 from ckpt_tui.store.wording import count, one_line, visible
 

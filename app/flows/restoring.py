@@ -14,8 +14,8 @@ from ckpt_tui.store.restore.apply import apply
 from ckpt_tui.store.restore.journal import Entry
 from ckpt_tui.store.restore.mentions import with_git_warnings
 from ckpt_tui.store.restore.plan import Plan, Purpose, Report
+from ckpt_tui.store.restore.project import Project
 from ckpt_tui.store.restore.recovery import interrupted_restore, keep_as_it_is
-from ckpt_tui.store.restore.rewind import Project
 from ckpt_tui.store.restore.undo import plan_undo
 from ckpt_tui.store.wording import ago
 from ckpt_tui.widgets.plan_text import confirmation

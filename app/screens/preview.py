@@ -14,7 +14,8 @@ from ckpt_tui.app.screens.diff_page import FilesPage
 from ckpt_tui.app.screens.page import Wanted
 from ckpt_tui.store.errors import explain
 from ckpt_tui.store.restore.plan import Plan
-from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.restore.project import Project
+from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.wording import one_line
 from ckpt_tui.widgets.text import STRONG
 

@@ -25,8 +25,9 @@ from ckpt_tui.store.client.session import Turn
 from ckpt_tui.store.errors import FolderMoved, Problem, explain
 from ckpt_tui.store.restore.mentions import turn_facts
 from ckpt_tui.store.restore.plan import Item, Plan
+from ckpt_tui.store.restore.project import Project
 from ckpt_tui.store.restore.revert import plan_revert, what_prompt_did
-from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.state import ABSENT
 from ckpt_tui.store.wording import ago, count, one_line
 from ckpt_tui.widgets.lines import RowList

@@ -9,7 +9,7 @@ from ckpt_tui.app.screens.page import Page
 
 if TYPE_CHECKING:
     from ckpt_tui.store.client.session import Session
-    from ckpt_tui.store.restore.rewind import Project
+    from ckpt_tui.store.restore.project import Project
 
 
 class SessionPage(Page):
@@ -33,7 +33,7 @@ class SessionPage(Page):
             self.complain("That needs a session, and none is selected.")
 
     def with_project(self, then: Callable[[Project], object]) -> None:
-        from ckpt_tui.store.restore.rewind import Project
+        from ckpt_tui.store.restore.project import Project
 
         self.with_session(lambda session: then(Project(self.places, session, self.moved_root())))
 

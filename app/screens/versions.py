@@ -13,8 +13,9 @@ from ckpt_tui.app.screens.preview import PreviewScreen
 from ckpt_tui.store.errors import explain
 from ckpt_tui.store.paths import shown
 from ckpt_tui.store.restore.guards import current
+from ckpt_tui.store.restore.project import Project
 from ckpt_tui.store.restore.revert import FileVersion, file_versions
-from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.state import Shape
 from ckpt_tui.store.wording import one_line, size
 from ckpt_tui.widgets.lines import RowList

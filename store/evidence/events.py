@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Less than the gap between two records: just before or after one, and before the next.
 INSTANT = 2e-6
+NOW = float("inf")
 
 
 @dataclass(frozen=True, slots=True)

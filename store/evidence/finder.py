@@ -10,7 +10,7 @@ from ckpt_tui.store.evidence.events import Copied, Ran, Seen, SessionEvents, Use
 from ckpt_tui.store.evidence.history import CLOCK_SLACK, MAX_REBUILT, FileHistory, backup_state, quoted
 from ckpt_tui.store.evidence.steps import CREATED
 from ckpt_tui.store.evidence.text import decode, flat
-from ckpt_tui.store.evidence.version import Doubt, Version
+from ckpt_tui.store.evidence.version import UNRECORDED, Doubt, Version
 from ckpt_tui.store.evidence.weigh import reshaped, weigh
 from ckpt_tui.store.state import ABSENT, Shape, State
 from ckpt_tui.store.wording import size
@@ -58,9 +58,10 @@ class Finder:
         naming = [writes for call, writes in self.events.writers if writes.named and call.ended >= self.turn.time]
         return {path for path in self.events.calls if any(writes.names(path) for writes in naming)}
 
-    def real_parent(self, path: str) -> str:
-        """Where the file's folder really was, links resolved, when the client first saw it."""
-        return next((backup.real_parent for _, backup in self.events.backups.get(path, [])), "")
+    def tracked_and_named(self) -> set[str]:
+        """Files with a backup at this prompt, and that one of its own commands names."""
+        naming = [writes for call, writes in self.events.writers if self.events.turn_at(call.ended) == self.turn.number]
+        return {path for path in self._at_prompt if any(writes.names(path) for writes in naming)}
 
     def history(self, path: str) -> FileHistory:
         if path not in self._histories:
@@ -72,7 +73,7 @@ class Finder:
 
     def find(self, path: str, now: State) -> Finding:
         if direct := self._direct(path):
-            return direct
+            return self._in_place_of_stale_backup(path, direct, now) or direct
         history, moment = self.history(path), self.turn.time
         walk = history.walk_back(moment)
         backup_will_do = walk.version and not walk.version.rebuilt and not walk.version.doubts
@@ -96,6 +97,8 @@ class Finder:
         state = later.state
         if state and played.text == (flat(decode(state.read())) if state.exists else None):
             return replace(later, doubt="") if not played.doubts else later
+        if state and not later.rebuilt and any(doubt in played.doubts for doubt in UNRECORDED):
+            return replace(later, doubt="a command changed it, and the next copy of it may also hold later edits")
         return _finding(reshaped(played, Version(state.read(), "") if state and state.exists else None), now)
 
     def _older_than_its_creation(self, path: str) -> bool:
@@ -124,6 +127,21 @@ class Finder:
             return None
         return Finding(state, "backup" if state.exists else CREATED)
 
+    def _in_place_of_stale_backup(self, path: str, direct: Finding, now: State) -> Finding | None:
+        """The client keeps its last backup if an older file of the same size takes the place, as by `mv f.bak f`."""
+        backup, state = self._at_prompt[path], direct.state
+        if not (state and 0 < state.size <= MAX_REBUILT and 0 < backup.time < self.turn.time):
+            return None
+        between = (writes for call, writes in self.events.writers if backup.time < call.ended < self.turn.time)
+        if not any(writes.names(path) for writes in between):
+            return None
+        history = FileHistory(path, self.events, self.seen(path), self._backup)
+        history.events = [e for e in history.events if not (isinstance(e, Copied) and e.backup.name == backup.name)]
+        version = history.walk_back(self.turn.time).version
+        if not version or not version.rebuilt or version.doubts or len(version.data or b"") != state.size:
+            return None
+        return None if version.data == state.read() else _finding(replace(version, mode=state.mode), now)
+
     def _why_unknown(self, history: FileHistory, now: State) -> str:
         if now.size > MAX_REBUILT:
             return f"it has no backup, and files over {size(MAX_REBUILT)} are not rebuilt"
@@ -140,7 +158,10 @@ class Finder:
         since = changes[-1].ended if changes else self.turn.time
         moved_here = bool(self.events.moved_from(path, since))
         for event in history.events[history.place_of(since) :]:
-            if isinstance(event, Ran) and _could_have_left(event, now, moved_here):
+            if not (isinstance(event, Ran) and _could_have_left(event, now, moved_here)):
+                continue
+            # A command such as `git stash pop` renews the time of a file that holds someone else's work.
+            if event.named or not history.changed_by_others(since, event.time):
                 return True
         if now.size > MAX_REBUILT or now.shape not in (Shape.FILE, Shape.ABSENT):
             return False

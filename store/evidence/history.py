@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from ckpt_tui.store.client.changes import Change, ShellChange, Write
 from ckpt_tui.store.client.session import Act, Backup, Call
-from ckpt_tui.store.evidence.events import Copied, Event, Lost, Ran, Seen, SessionEvents, Used
+from ckpt_tui.store.evidence.events import NOW, Copied, Event, Lost, Ran, Seen, SessionEvents, Used
 from ckpt_tui.store.evidence.steps import CREATED, as_read, step_back, step_forward
 from ckpt_tui.store.evidence.text import decode, flat
-from ckpt_tui.store.evidence.version import NO_FORM, WEAK, Doubt, Version
+from ckpt_tui.store.evidence.version import NO_FORM, UNRECORDED, WEAK, Doubt, Version
 from ckpt_tui.store.state import Shape, State, look
 
 MAX_REBUILT = 32_000_000
@@ -178,6 +178,20 @@ class FileHistory:
             previous = version
         return False
 
+    def changed_by_others(self, since: float, until: float = NOW) -> bool:
+        """Whether a copy or a reading shows text that neither the session's tools nor its commands account for."""
+        accounted_for, texts = False, set()
+        for event, version in self._play(self.place_of(since), self.place_of(until)):
+            act = event.call.act if isinstance(event, Used) else None
+            if isinstance(event, Used) and act is Act.TOUCHED and event.time < event.call.ended:
+                continue  # a change between turns, which the next copy shows
+            if version and accounted_for and (isinstance(event, Copied) or act is Act.READ):
+                if hash(version.text) not in texts:
+                    return True
+            elif accounted_for := bool(version and version.doubts.keys().isdisjoint(UNRECORDED)):
+                texts.add(hash(version and version.text))
+        return False
+
     def last_reading(self, moment: float) -> str | None:
         """The text that was read nearest to `moment`, whole if there is such a reading."""
         reads = [event for event in self.events if isinstance(event, Used) and event.call.act is Act.READ]
@@ -202,6 +216,8 @@ class FileHistory:
             return None
         if isinstance(event, Copied) and _GARBLED in data and self._session.may_be_garbled(event.backup):
             return None
+        if isinstance(event, Seen) and event.time != NOW:
+            source = "journal"
         return Version(data, source, state.mode, rebuilt=isinstance(event, Seen))
 
 

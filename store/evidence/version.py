@@ -23,7 +23,8 @@ class Doubt(Enum):
 
 
 WEAK = (Doubt.MAYBE, Doubt.MAYBE_GIT)
-ABOUT_THE_TEXT = (Doubt.READ_ONLY, Doubt.GIT_MOVED, Doubt.UNVERIFIED, *WEAK)
+UNRECORDED = (Doubt.GIT_MOVED, Doubt.UNVERIFIED, *WEAK)
+ABOUT_THE_TEXT = (Doubt.READ_ONLY, *UNRECORDED)
 NO_FORM = "the transcript does not record its line ends and encoding"
 NOT_UTF8 = "it was not UTF-8, and the recorded text has lost bytes"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from ckpt_tui.store.evidence.events import NOW
 from ckpt_tui.store.evidence.history import Walk
 from ckpt_tui.store.evidence.text import BOM, decode, lossy, mixed_line_ends, same_but_for_quotes, shaped_like
 from ckpt_tui.store.evidence.version import ABOUT_THE_TEXT, NO_FORM, WEAK, Doubt, Version
@@ -27,7 +28,8 @@ def weigh(
     if version is None or (version.data is None and version.source == "the file on disk"):
         if earlier and earlier.data is not None:
             return earlier.doubted("only its last known version from before this prompt is left", Doubt.UNVERIFIED)
-        return None
+        absent_at_a_restore = version and walk.witnessed != NOW
+        return earlier if absent_at_a_restore and earlier and not earlier.doubts else None
     if version.data is None and (version.rebuilt or version.doubts):
         return _weigh_absence(version, earlier, committed(), same_turn)
     if not version.rebuilt:

@@ -100,6 +100,7 @@ class Purge:
             f"{count(len(self.sessions), 'session')}, {size(self.size)}:",
             *(f"  {path}" for path in self.paths),
             f"Also {count(len(self.saved) - restores, 'snapshot')}, and the undo of {count(restores, 'restore')}.",
+            *["Its forks lose the snapshots of the prompts that they share with it."] * (len(self.saved) > restores),
             "The project's own files are not touched.",
         ]
 

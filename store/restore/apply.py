@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -10,7 +11,7 @@ from dataclasses import replace
 
 from ckpt_tui.store.client.appending import log_debug
 from ckpt_tui.store.errors import Problem, cause_of, explain
-from ckpt_tui.store.paths import lineage
+from ckpt_tui.store.paths import inside, lineage
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.guards import current
 from ckpt_tui.store.restore.journal import Entry, Journal, Written
@@ -100,6 +101,7 @@ def _begin(journal: Journal, plan: Plan, changes: list[Written]) -> Entry:
     above = {folder for change in changes if change.after.exists for folder in lineage(change.path)[1:]}
     deleted = {change.path for change in changes if not change.after.exists}
     missing = [f for f in above if not os.path.isdir(f) or not deleted.isdisjoint(lineage(f))]
+    emptied = {folder for path in deleted for folder in lineage(path)[1:] if inside(folder, plan.root)}
     entry = Entry(
         id=os.urandom(4).hex(),
         sequence=journal.next_sequence(),
@@ -113,6 +115,7 @@ def _begin(journal: Journal, plan: Plan, changes: list[Written]) -> Entry:
         undoes=plan.undoes,
         files=changes,
         made_folders=sorted(missing),
+        folder_modes={folder: stat.S_IMODE(os.lstat(folder).st_mode) for folder in emptied if os.path.isdir(folder)},
     )
     journal.begin(entry)
     return entry

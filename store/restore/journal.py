@@ -48,6 +48,8 @@ class Entry:
     made_folders: list[str]
     skipped: list[Skip] = field(default_factory=list)
     interrupted: bool = False
+    # The modes of the folders that its deletions may have taken with them.
+    folder_modes: dict[str, int] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -135,21 +137,22 @@ class Journal:
     def writes_to(self, path: str) -> list[tuple[Entry, Written]]:
         return self._by_path.get(path, [])
 
-    def ever_left(self, path: str, state: State) -> bool:
-        return any(e.purpose != Purpose.UNDO and written.after == state for e, written in self.writes_to(path))
+    def origin(self, path: str, state: State, until: float = float("inf")) -> tuple[State, bool]:
+        """What was there before we last touched the path, with its time; and whether a restore is its author.
 
-    def origin(self, path: str, state: State) -> tuple[State, bool]:
-        """The state with the time that it first had, and whether a restore is its author.
-
-        An undo authors nothing: what it puts back is still the work of whoever made it.
+        An undo authors nothing: what it puts back is still the work of whoever made it. Nor does a revert,
+        which keeps whatever else was in the file.
         """
-        writes = self.writes_to(path)
+        writes = [(entry, written) for entry, written in self.writes_to(path) if entry.time <= until]
         while writes and writes[-1][1].after == state:
-            entry = writes[-1][0]
+            entry, written = writes[-1]
             undone = [place for place, (other, _) in enumerate(writes) if other.id == entry.undoes]
-            if entry.purpose != Purpose.UNDO or not undone:
+            if entry.purpose == Purpose.REVERT:
+                state, writes = written.before, writes[:-1]
+            elif entry.purpose == Purpose.UNDO and undone:
+                state, writes = replace(state, modified=writes[undone[0]][1].before.modified), writes[: undone[0]]
+            else:
                 return state, entry.purpose != Purpose.UNDO
-            state, writes = replace(state, modified=writes[undone[0]][1].before.modified), writes[: undone[0]]
         return state, False
 
     def _decode(self, fields: dict[str, Any]) -> Entry:

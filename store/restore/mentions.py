@@ -10,10 +10,10 @@ from ckpt_tui.store.client.session import Act, Call, Turn
 from ckpt_tui.store.paths import inside
 from ckpt_tui.store.restore.plan import Mention, Plan
 from ckpt_tui.store.settings import load_settings
-from ckpt_tui.store.wording import count
+from ckpt_tui.store.wording import count, some
 
 if TYPE_CHECKING:
-    from ckpt_tui.store.restore.rewind import Project
+    from ckpt_tui.store.restore.project import Project
     from ckpt_tui.store.shell.writes import Writes
     from ckpt_tui.store.snapshots.evidence import FolderCopy
 
@@ -37,6 +37,15 @@ def unreached_mentions(project: Project, turn: Turn, copy: FolderCopy | None) ->
         for call, writes in events.writers
         if call.ended >= turn.time and not covered(call, writes)
     )
+
+
+def left_out_warnings(project: Project, turn: Turn, copy: FolderCopy) -> list[str]:
+    """A program that can write anywhere can also write where a snapshot does not look."""
+    commands = sum(writes.unknown and call.ended >= turn.time for call, writes in project.events.writers)
+    folders = copy.unseen_folders(copy.then) if commands else []
+    if not folders:
+        return []
+    return [f"{count(commands, 'shell command')} may also have changed what snapshots leave out: {some(folders)}."]
 
 
 def outside_mentions(project: Project, turns: Iterable[Turn]) -> tuple[Mention, ...]:

@@ -11,12 +11,15 @@ from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.evidence.finder import Finding
 from ckpt_tui.store.evidence.history import MAX_REBUILT
 from ckpt_tui.store.git.repository import merge
+from ckpt_tui.store.restore.aliases import names_by_file
 from ckpt_tui.store.restore.guards import current, guarded
 from ckpt_tui.store.restore.mentions import outside_mentions, unreached_mentions
+from ckpt_tui.store.restore.moves import spare_only_copies
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
-from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.restore.project import Project
+from ckpt_tui.store.restore.rewind import Checkpoint, replaceable
 from ckpt_tui.store.snapshots.trees import Tree
-from ckpt_tui.store.state import Shape, State
+from ckpt_tui.store.state import A_FOLDER, Shape, State
 from ckpt_tui.store.wording import one_line
 
 
@@ -37,31 +40,44 @@ def what_prompt_did(project: Project, turn: Turn) -> list[Did]:
     if start.copy and end.copy:
         changed = start.copy.then.differences(Tree(project.places.data, end.copy.manifest))
         paths |= set(map(start.copy.absolute, changed))
+    by_shell = set(map(project.here, start.finder.tracked_and_named())) - paths
     found = []
-    for path in sorted(paths):
+    for path, names in sorted(names_by_file(project, paths | by_shell, turn.time).items()):
         now = current(path)
-        before, after = start.find(path, now), end.find(path, now)
-        if before.state != after.state or (before.state is None and not os.path.isdir(path)):
-            found.append(
-                Did(path, before, after, bool(end.copy and start.not_the_prompts_alone(path, end.copy.manifest.time)))
-            )
+        last_name = max(names, key=lambda name: _last_change(project, turn, name))
+        before, after = start.find(names[0], now), end.find(last_name, now)
+        unknown = before.state is None and not os.path.isdir(path)
+        if before.state != after.state or (unknown and names[0] not in by_shell):
+            shared = bool(end.copy and start.not_the_prompts_alone(path, end.copy.manifest.time))
+            found.append(Did(path, before, after, shared))
     return found
 
 
+def _last_change(project: Project, turn: Turn, path: str) -> float:
+    recorded = project.recorded(path)
+    return max((call.ended for call in turn.calls if call.changes_file and call.subject == recorded), default=0)
+
+
 def plan_revert(project: Project, turn: Turn) -> Plan:
-    items = [item for did in what_prompt_did(project, turn) if (item := _reverted(did, turn))]
-    copy = Checkpoint(project, turn).copy
-    return Plan(
+    start = Checkpoint(project, turn)
+    items = [
+        replace(item, conflict=item.conflict or start.why_only_copy(item.path)) if item.action == "delete" else item
+        for did in what_prompt_did(project, turn)
+        if (item := _reverted(did, turn))
+    ]
+    items = spare_only_copies(items, turn.time, project.root, start.journal)
+    plan = Plan(
         Purpose.REVERT,
         f'Revert only "{one_line(turn.text, 50)}"',
         project.root,
-        guarded(items, project.places),
+        guarded(items, project.places, replaceable={replaceable(item) for item in items if not item.now.hard_linked}),
         project.session.id,
         turn.id,
         running_warnings(project.places.client, project.root),
-        tuple(mention for mention in unreached_mentions(project, turn, copy) if mention.prompt == turn.number),
+        tuple(mention for mention in unreached_mentions(project, turn, start.copy) if mention.prompt == turn.number),
         outside_mentions(project, [turn]),
     )
+    return start.copy.with_folders(plan) if start.copy else plan
 
 
 def _reverted(did: Did, turn: Turn) -> Item | None:
@@ -73,7 +89,7 @@ def _reverted(did: Did, turn: Turn) -> Item | None:
         return None
     if before is None or after is None:
         return replace(item, target=None, blocked=doubt)
-    if now == after:
+    if now == after or (now.obstacle == A_FOLDER and not after.exists):
         return item
     sides = (now, after, before)
     if any(side.shape is not Shape.FILE for side in sides):

@@ -9,17 +9,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ckpt_tui.store.client.running import running_warnings
-from ckpt_tui.store.client.session import Session, Turn
-from ckpt_tui.store.errors import FolderMoved, Problem
-from ckpt_tui.store.evidence.events import INSTANT, Seen, SessionEvents
+from ckpt_tui.store.client.session import Call, Turn
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.evidence.events import INSTANT, NOW, Seen
 from ckpt_tui.store.evidence.finder import Finder, Finding
 from ckpt_tui.store.evidence.text import encode
-from ckpt_tui.store.paths import inside, lineage, moved, normal, shown
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.paths import inside, shown
+from ckpt_tui.store.restore.aliases import names_by_file, real_place
 from ckpt_tui.store.restore.guards import current, folder_trouble, guarded
 from ckpt_tui.store.restore.journal import Journal
-from ckpt_tui.store.restore.mentions import outside_mentions, unreached_mentions
+from ckpt_tui.store.restore.mentions import left_out_warnings, outside_mentions, unreached_mentions
+from ckpt_tui.store.restore.moves import spare_only_copies
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
+from ckpt_tui.store.restore.project import Project
 from ckpt_tui.store.restore.rivals import Rivals
 from ckpt_tui.store.snapshots.evidence import Authors, FolderCopy, manifest_after, manifest_at, manifests_of
 from ckpt_tui.store.state import ABSENT, Shape, State
@@ -29,29 +31,6 @@ if TYPE_CHECKING:
     from ckpt_tui.store.git.repository import Repository
 
 SNAPSHOT = "snapshot"
-
-
-class Project:
-    """A session, and where its files are now."""
-
-    def __init__(self, places: Places, session: Session, root: str = "") -> None:
-        self.places, self.session, self.events = places, session, SessionEvents(session)
-        self.root = os.path.realpath(root) if root else session.root
-
-    @property
-    def cwd(self) -> str:
-        return self.here(self.session.cwd)
-
-    def here(self, recorded_path: str) -> str:
-        return moved(recorded_path, self.session.root, self.root)
-
-    def recorded(self, path: str) -> str:
-        return moved(path, self.root, self.session.root)
-
-    def require_folder(self) -> None:
-        if not (os.path.isabs(self.root) and os.path.isdir(self.root)):
-            where = self.root or "The session's folder"
-            raise FolderMoved(f"{where} is not a folder on this machine.", "Give the project's new place with --root.")
 
 
 class Checkpoint:
@@ -73,7 +52,7 @@ class Checkpoint:
         self.copy = FolderCopy(project.places, manifest, root) if manifest and not stayed_behind else None
 
     def find(self, path: str, now: State) -> Finding:
-        recorded, real = self.project.recorded(path), self._real(path)
+        recorded, real = self.project.recorded(path), real_place(self.project, path)
         in_transcript = recorded in self.project.events.calls or recorded in self.project.events.backups
         if self.copy:
             state = self.copy.state(real)
@@ -110,6 +89,8 @@ class Checkpoint:
             self.warnings.append(f"{lines} of the transcript could not be read, so this plan may lack evidence.")
         if lost := sum(time >= self.turn.time for time in session.agents_lost_at):
             self.warnings.append(f"The records of {count(lost, 'subagent')} are gone, so their edits are not known.")
+        if self.copy and complete:
+            self.warnings += left_out_warnings(project, self.turn, self.copy)
         plan = Plan(
             Purpose.REWIND,
             f'Rewind to before "{one_line(self.turn.text, 50)}"',
@@ -128,14 +109,20 @@ class Checkpoint:
         paths = set(map(project.here, self.finder.paths()))
         paths |= {path for path in map(project.here, self.finder.read_then_named()) if not os.path.lexists(path)}
         paths |= self.copy.changed_paths() if self.copy else set()
-        found = (self._item(path) for path in sorted(paths) if still_wanted())
-        items = list({item.path: item for item in found if item}.values())
+        rewritten = {file.path for entry in self.journal.entries if entry.time >= self.turn.time for file in entry.code}
+        paths |= {path for path in rewritten if any(call.changes_file for call in self._calls_on(path))}
+        files = names_by_file(project, paths, self.turn.time)
+        items = [item for real, names in files.items() if still_wanted() and (item := self._item(real, names))]
+        items = spare_only_copies(items, self.turn.time, project.root, self.journal)
         ours = {item.path for item in items if self.journal.origin(item.path, item.now)[1]}
         return guarded(items, project.places, replaceable=set(filter(None, map(replaceable, items))), ours=ours)
 
-    def _item(self, path: str) -> Item | None:
-        real = self._real(path)
-        now = current(real)
+    def _calls_on(self, path: str) -> list[Call]:
+        return self.project.events.calls.get(self.project.recorded(path), [])
+
+    def _item(self, real: str, names: list[str]) -> Item | None:
+        """Of a file's names, the one that was changed first has the evidence from before all of the changes."""
+        path, now = names[0], current(real)
         finding = self.find(path, now)
         behind_link = finding.evidence != SNAPSHOT and os.path.isabs(real) and folder_trouble(real)
         if finding.state == now and not finding.doubt and not behind_link:
@@ -153,26 +140,20 @@ class Checkpoint:
             and not os.path.isdir(self.project.cwd)
         ):
             return replace(item, blocked="its worktree has been removed")
-        conflict = self._conflict(path, item) or (self._only_copy(path) if item.action == "delete" else "")
+        conflict = min(self._conflict(name, item) for name in names)
+        conflict = conflict or (self.why_only_copy(path) if item.action == "delete" else "")
+        if not (conflict or item.note) and self._takes_others_work(path, item):
+            item = replace(item, note="Someone else also changed it since this prompt, and that change goes too.")
         return replace(item, doubt=finding.doubt, conflict=conflict)
 
-    def _real(self, path: str) -> str:
-        """A folder that was a link all along is no surprise: the file's real place is written."""
-        if not os.path.isabs(path) or "\0" in path or not folder_trouble(path):
-            return path
-        parent = os.path.realpath(os.path.dirname(path))
-        if recorded_parent := self.finder.real_parent(self.project.recorded(path)):
-            as_it_was = parent == self.project.here(recorded_parent)
-        else:
-            links = [folder for folder in lineage(path)[1:] if os.path.islink(folder)]
-            one_hop = len(links) == 1 and os.path.realpath(links[0]) == normal(
-                os.readlink(links[0]), os.path.dirname(links[0])
-            )
-            as_it_was = one_hop and os.lstat(links[0]).st_ctime < self.project.session.turns[0].time
-        return os.path.join(parent, os.path.basename(path)) if as_it_was else path
+    def _takes_others_work(self, path: str, item: Item) -> bool:
+        """With a snapshot, that is a conflict already."""
+        if item.evidence == SNAPSHOT or not item.now.exists or self.journal.origin(item.path, item.now)[1]:
+            return False
+        return self.finder.history(self.project.recorded(path)).changed_by_others(self.turn.time)
 
-    def _only_copy(self, path: str) -> str:
-        """Deleting what `mv` brought here is right only if it can also go back to where it came from."""
+    def why_only_copy(self, path: str) -> str:
+        """Empty, unless a recorded `mv` brought the file here from a place that can't be restored."""
         sources = self.project.events.moved_from(self.project.recorded(path), self.turn.time)
         findings = (self.find(source, current(source)) for source in map(self.project.here, sources))
         if sources and not any(found.state and not found.doubt for found in findings):
@@ -188,13 +169,11 @@ class Checkpoint:
         if by_restore:
             return ""
         if item.evidence == SNAPSHOT:
-            foreign, rival = self._authors.someone_else(
-                item.path, recorded, lambda s: self.journal.ever_left(item.path, s)
-            )
+            foreign, rival = self._authors.someone_else(item.path, recorded, self.journal)
             if not foreign:
                 return "it is now a hard link, which this would break" if now.hard_linked else ""
             name = self.rivals.last_to_edit(recorded, self.turn.time) or self.rivals.title_of(rival)
-            return f'changed by "{name}"' if name else "changed outside this session's turns, by someone else"
+            return f'changed by "{name}"' if name else "changed outside this session's turns, probably by someone else"
         if self.finder.left_by_session(recorded, now):
             return ""
         name = self.rivals.last_to_edit(recorded, self.turn.time)
@@ -210,9 +189,9 @@ class Checkpoint:
         return Authors(self.copy, self._manifests, self.project.events, self.turn)
 
     def _seen(self, recorded_path: str) -> list[Seen]:
-        path = self._real(self.project.here(recorded_path))
+        path = real_place(self.project, self.project.here(recorded_path))
         saved = [Seen(entry.time, written.before) for entry, written in self.journal.writes_to(path)]
-        return [*saved, Seen(float("inf"), current(path))]
+        return [*saved, Seen(NOW, current(path))]
 
     @cached_property
     def _baseline(self) -> tuple[Repository, str]:

@@ -30,6 +30,7 @@ def plan_undo(places: Places, reference: str | None = None) -> Plan:
         session=_inverse_session(places, entry),
         undoes=entry.id,
         tidy=tuple(entry.made_folders),
+        folder_modes=tuple(entry.folder_modes.items()),
     )
 
 

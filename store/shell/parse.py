@@ -13,9 +13,10 @@ from tree_sitter import Language, Node, Parser
 MAX_COMMAND = 1_000_000
 # Stands for a word whose value only the running shell knew.
 UNKNOWN = "\0"
-REDIRECT = ">"
+REDIRECT, ENTER, LEAVE = ">", "(", ")"
 _MAX_NESTING = 4
 _BASH = Language(tree_sitter_bash.language())
+_SUBSHELLS = {"program", "subshell", "command_substitution", "process_substitution"}
 _EXPANSIONS = {"simple_expansion", "expansion", "command_substitution", "process_substitution", "brace_expression"}
 # Programs that run another, with those of their options that take a value.
 _WRAPPERS = {
@@ -26,7 +27,7 @@ _WRAPPERS = {
 
 
 class Invocation(NamedTuple):
-    """`program` is a bare name, or REDIRECT with the file as its one argument."""
+    """`program` is a bare name; REDIRECT, with the file as its one argument; or a subshell's ENTER or LEAVE."""
 
     program: str
     arguments: list[str]
@@ -39,9 +40,14 @@ def invocations(command: str, depth: int = 0) -> Iterator[Invocation]:
     root = Parser(_BASH).parse(command.encode(errors="replace")).root_node
     if root.has_error:
         yield Invocation(UNKNOWN, [])
-    waiting = [root]
+    waiting: list[Node | None] = [root]
     while waiting:
-        node = waiting.pop()
+        if (node := waiting.pop()) is None:
+            yield Invocation(LEAVE, [])
+            continue
+        if node.type in _SUBSHELLS:
+            yield Invocation(ENTER, [])
+            waiting.append(None)
         waiting += reversed(node.named_children)
         if node.type == "command" and (name := node.child_by_field_name("name")):
             yield from _unwrap([_word(part) for part in (name, *node.children_by_field_name("argument"))], depth)

@@ -9,13 +9,13 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ckpt_tui.store.paths import lineage, normal
-from ckpt_tui.store.shell.parse import REDIRECT, UNKNOWN, invocations
+from ckpt_tui.store.shell.parse import ENTER, LEAVE, REDIRECT, UNKNOWN, invocations
 
 _HARMLESS = frozenset(
     """: [ ag awk basename cat cd cmp column comm cut date df diff dirname du echo env exit export false fd file find
     grep egrep head hexdump hostname id jq kill less ls lsof man md5sum mkdir nl od pgrep ping pkill printenv printf ps
     pwd readlink realpath rg sed seq set sha256sum shasum sleep sort stat strings tail test tr tree true type uname uniq
-    wait wc which whoami xxd curl pytest unittest mypy pyright flake8 pylint gh ssh""".split()  # noqa: SIM905
+    wait wc which whoami xxd curl pytest unittest mypy pyright flake8 pylint gh ssh pushd popd""".split()  # noqa: SIM905
 )
 _HARMLESS_GIT = frozenset(
     """add blame branch cat-file commit config describe diff fetch grep init log ls-files ls-remote merge-base push
@@ -24,13 +24,17 @@ _HARMLESS_GIT = frozenset(
 _TEST_RUNNERS = re.compile(r"(go|cargo) (test|vet|check)\b|(npm|pnpm|yarn|bun) (run )?test$|ruff check(?!.*--fix)")
 _FORMATTERS = frozenset({"black", "isort", "ruff", "prettier", "eslint", "gofmt", "rustfmt", "clang-format", "biome"})
 _CHANGES_ITS_OPERANDS = frozenset({"rm", "unlink", "shred", "truncate", "touch", "tee", "dos2unix", "unix2dos"})
-_WRITING_OPTIONS = {
-    "find": ("-delete", "-exec", "-execdir"),
-    "curl": ("-o", "-O", "--output"),
-    "sort": ("-o",),
-    "awk": ("-i",),
-    "gh": ("checkout", "clone", "download"),
+# An argument that makes an otherwise harmless program write.
+_WRITING_ARGUMENT = {
+    "find": re.compile(r"-(delete|exec|execdir|fprint\w*)$"),
+    "curl": re.compile(r"-[a-zA-Z]*[oO]|--(output|remote-name)"),
+    "sort": re.compile(r"-[a-zA-Z]*o|--output"),
+    "awk": re.compile(r"-i$|.*(print[^}]*[>|]|system *\()", re.DOTALL),
+    "sed": re.compile(r"(.*[/;] *)?w +\S+$"),
+    "gh": re.compile(r"(checkout|clone|download)$"),
+    "git": re.compile(r"--output\b"),
 }
+_WRITES_ITS_SECOND_OPERAND = ("uniq", "xxd")
 
 
 @dataclass(slots=True)
@@ -56,13 +60,19 @@ class Writes:
 
 @lru_cache(maxsize=50_000)
 def writes_of(command: str, cwd: str) -> Writes:
-    writes = Writes()
+    writes, outer = Writes(), []
     for program, arguments in invocations(command):
-        if program == "cd":
-            cwd = UNKNOWN if not arguments or UNKNOWN in cwd + arguments[-1] else _absolute(arguments[-1], cwd)
+        if program == ENTER:
+            outer.append(cwd)
+        elif program == LEAVE:
+            cwd = outer.pop() if outer else UNKNOWN
+        elif program in ("cd", "pushd", "popd"):
+            known = arguments and arguments[-1] != "-" and UNKNOWN not in cwd + arguments[-1]
+            cwd = _absolute(arguments[-1], cwd) if known else UNKNOWN
         targets = _targets(program, arguments)
-        if program == "mv" and UNKNOWN not in cwd + "".join(arguments):
-            writes.moves += _moves([_absolute(word, cwd) for word in arguments if word and not word.startswith("-")])
+        moving = arguments if program == "mv" else arguments[1:] if [program, *arguments[:1]] == ["git", "mv"] else []
+        if moving and UNKNOWN not in cwd + "".join(moving):
+            writes.moves += _moves([_absolute(word, cwd) for word in moving if word and not word.startswith("-")])
         writes.by_git |= program == "git" and targets != {}
         for target, with_contents in ({UNKNOWN: False} if targets is None else targets).items():
             if UNKNOWN in target or "{" in target or (cwd == UNKNOWN and not os.path.isabs(target)):
@@ -97,6 +107,10 @@ def _targets(program: str, arguments: list[str]) -> dict[str, bool] | None:
         return _moved_or_copied(program, operands[:-1], operands[-1])
     if program in ("sed", "perl") and any(re.match(r"-[a-zA-Z0]*i|--in-place", word) for word in arguments):
         return dict.fromkeys(operands[1:], False) or None
+    if program in _WRITING_ARGUMENT and any(map(_WRITING_ARGUMENT[program].match, arguments)):
+        return None
+    if program in _WRITES_ITS_SECOND_OPERAND and len([word for word in operands if not word.isdecimal()]) > 1:
+        return {operands[-1]: False}
     if program == "git":
         return _git_targets(arguments)
     if _TEST_RUNNERS.match(" ".join([program, *arguments])):
@@ -106,9 +120,7 @@ def _targets(program: str, arguments: list[str]) -> dict[str, bool] | None:
             return {}
         files = [word for word in operands if word not in ("format", "check")]
         return dict.fromkeys(files, False) if files and all(os.path.splitext(word)[1] for word in files) else None
-    if program in _HARMLESS and not any(option in arguments for option in _WRITING_OPTIONS.get(program, ())):
-        return {}
-    return None
+    return {} if program in _HARMLESS or program in (ENTER, LEAVE) else None
 
 
 def _moved_or_copied(program: str, sources: list[str], destination: str) -> dict[str, bool]:
@@ -130,6 +142,8 @@ def _git_targets(arguments: list[str]) -> dict[str, bool] | None:
     subcommand, rest = git_subcommand(arguments)
     operands = [word for word in rest if word and not word.startswith("-")]
     starts_a_branch = subcommand in ("checkout", "switch") and rest[:1] in (["-b"], ["-c"]) and len(rest) == 2
+    if subcommand == "config" and any(word.startswith(("-f", "--file")) for word in rest):
+        return None
     if not subcommand or subcommand in _HARMLESS_GIT or starts_a_branch or rest[:1] in (["list"], ["show"]):
         return {}
     if "-C" in arguments:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -15,12 +14,14 @@ from ckpt_tui.store.evidence.events import SessionEvents
 from ckpt_tui.store.evidence.history import CLOCK_SLACK
 from ckpt_tui.store.paths import inside, lineage, shown
 from ckpt_tui.store.places import Places
+from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.store.settings import load_settings
 from ckpt_tui.store.snapshots import shelf
 from ckpt_tui.store.snapshots.rules import A_CACHE
 from ckpt_tui.store.snapshots.trees import Manifest, Tree, readable_manifests
 from ckpt_tui.store.state import ABSENT, State
+from ckpt_tui.store.wording import some
 
 _SCAN_SECONDS = 60
 # A hook can start this long before its prompt is stamped.
@@ -64,11 +65,13 @@ class FolderCopy:
         above = {f for item in plan.items for f in lineage(item.path)[1:] if f != self.root and inside(f, self.root)}
         modes = {folder: self.then.folder_mode(self.relative(folder)) for folder in above}
         new = [folder for folder, mode in modes.items() if mode is None and self.state(folder) == ABSENT]
-        unseen = [path for path, why in self.now.left_out() if why != A_CACHE and self.then.state(path) == ABSENT]
-        unseen = [path for path in unseen if os.path.isdir(self.absolute(path))]
-        left = [f"New, and left as it is because snapshots leave it out: {', '.join(unseen[:5])}."] * bool(unseen)
+        unseen = [path for path in self.unseen_folders(self.now) if self.then.state(path) == ABSENT]
+        left = [f"New, and left as it is because snapshots leave it out: {some(unseen)}."] * bool(unseen)
         known = tuple((folder, mode) for folder, mode in modes.items() if mode is not None)
         return replace(plan, tidy=tuple(new), folder_modes=known, warnings=(*plan.warnings, *left))
+
+    def unseen_folders(self, tree: Tree) -> list[str]:
+        return [path for path, why in tree.left_out() if why != A_CACHE and os.path.isdir(self.absolute(path))]
 
     def state(self, path: str) -> State | str:
         """The path's state at the snapshot, or why that is not known."""
@@ -150,14 +153,15 @@ class Authors:
         later = (m for m in self._manifests[place:] if m.session == session_id)
         return next((m.event for m in later if m.event in (shelf.STOP, shelf.END) or m in prompts), "") == shelf.STOP
 
-    def someone_else(self, path: str, recorded_path: str, restored: Callable[[State], bool]) -> tuple[bool, str]:
+    def someone_else(self, path: str, recorded_path: str, journal: Journal) -> tuple[bool, str]:
         """Whether a change since the checkpoint was not the session's, and the id of a session that was at work."""
         relative = self._copy.relative(path)
         known = [self._copy.then.state(relative)]
         verdict = False, ""
         for span in self._changes.get(relative, []):
             state = span.after.state(relative)
-            if state in known or (isinstance(state, State) and restored(state)):
+            state, by_restore = journal.origin(path, state, span.end) if isinstance(state, State) else (state, False)
+            if state in known or by_restore:
                 verdict = False, ""
             elif not self._is_ours(span, state, recorded_path):
                 verdict = True, span.rival

@@ -12,6 +12,8 @@ from ckpt_tui.store.files import remove
 from ckpt_tui.store.paths import lineage
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.guards import current, guarded
+from ckpt_tui.store.restore.journal import Journal
+from ckpt_tui.store.restore.moves import spare_only_copies
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
 from ckpt_tui.store.restore.rewind import SNAPSHOT, replaceable
 from ckpt_tui.store.settings import load_settings
@@ -61,6 +63,7 @@ def plan_point(places: Places, point: Manifest) -> Plan:
             items.append(
                 replace(item, conflict="it is now a hard link, which this would break") if now.hard_linked else item
             )
+    items = spare_only_copies(items, point.time, point.root, Journal(places))
     incomplete = (f"This restore point is incomplete: {point.shortfall}.",) if point.shortfall else ()
     plan = Plan(
         Purpose.POINT,

@@ -128,7 +128,7 @@ class Tree:
             (folder + name, entry[4])
             for folder in self.folders
             for name, entry in self.listing(folder).items()
-            if entry[0] == scan.LEFT_OUT and name != ".git"
+            if entry[0] == scan.LEFT_OUT and folder + name != ".git"
         )
 
 

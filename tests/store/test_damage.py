@@ -12,7 +12,8 @@ from ckpt_tui.store.conversation.export import exported
 from ckpt_tui.store.conversation.passages import read_conversation
 from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.index.catalog import Catalog
-from ckpt_tui.store.restore.rewind import Checkpoint, Project
+from ckpt_tui.store.restore.project import Project
+from ckpt_tui.store.restore.rewind import Checkpoint
 from tests.support import edited, new_stage, rewrite
 from tests.trees import tree_of
 

@@ -57,7 +57,9 @@ def test_changes_between_turns_or_by_another_session_are_someone_elses(hooked, s
     hooked.run("echo 3 > ours.txt")
     skips = back_to_the_start(cli, hooked)
     assert skips.pop("theirs.txt") == 'changed by "other work"'
-    assert skips == dict.fromkeys(["both.txt", "mine.txt"], "changed outside this session's turns, by someone else")
+    assert skips == dict.fromkeys(
+        ["both.txt", "mine.txt"], "changed outside this session's turns, probably by someone else"
+    )
     assert sorted(os.listdir(shop)) == ["both.txt", "mine.txt", "theirs.txt"]
     assert (back_to_the_start(cli, hooked, "--force"), os.listdir(shop)) == ({}, [])
 
