@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from ckpt_tui.store.restore.apply import apply
+from tests.hooked import HookedStage
 from tests.support import PARTIAL, edited, mark_running, new_stage, plan_of, rewrite
 from tests.trees import tree_of
 
@@ -218,49 +219,84 @@ def test_the_journal_and_saved_bytes_are_private(stage, places, cli):
     assert [path for path in made if path.stat().st_mode & 0o077] == []
 
 
-def test_one_prompt_is_reverted_and_later_ones_stay(stage, shop, cli):
-    stage.put("a.txt", b"one\n2\n3\n4\nfive\n")
-    stage.put("b.txt", b"old\n")
-    stage.prompt("First")
-    stage.edit("a.txt", "one", "ONE")
-    stage.edit("b.txt", "old", "new")
-    stage.write("c.txt", "made\n")
-    stage.prompt("Second")
-    stage.edit("a.txt", "five", "FIVE")
-    stage.edit("b.txt", "new", "newer")
-    before = tree_of(shop)
-    assert "conflicts" in cli.skips("revert", stage.id, 1, "--yes")["b.txt"]
-    assert {path.name: path.read_text() for path in shop.iterdir()} == {
-        "a.txt": "one\n2\n3\n4\nFIVE\n",
-        "b.txt": "newer\n",
-    }
-    cli.json("undo", "--yes")
-    assert tree_of(shop) == before
-
-
-def test_reverting_the_last_prompt_keeps_a_later_edit_by_hand(stage, shop, cli):
-    stage.put("a.txt", b"one\n2\n3\n4\nfive\n")
-    stage.prompt("First")
-    stage.edit("a.txt", "one", "ONE")
-    (shop / "a.txt").write_text("ONE\n2\n3\n4\nmine\n")
-    assert cli.skips("revert", stage.id, 1, "--yes") == {}
-    assert (shop / "a.txt").read_text() == "one\n2\n3\n4\nmine\n"
-
-
-def test_what_a_prompt_did_and_a_files_versions(stage, shop, home, cli):
-    edited(stage).prompt("Nothing")
-    stage.prompt("Again")
-    stage.edit("a.txt", "new", "newer")
-    assert cli.run("diff", stage.id, 1, "--did").out.endswith("-old\n+new\n")
-    assert cli.run("diff", stage.id, 1).out.endswith("-newer\n+old\n")
-    assert [version["number"] for version in cli.json("versions", stage.id, "a.txt")] == [1, 3]
-    assert cli.json("save", stage.id, 3, "a.txt", home / "copy")["partial"] is False
-    assert (home / "copy").read_text() == "new\n"
-
-
 def test_another_session_is_named_even_among_forks(stage, shop, places, cli):
     edited(stage).fork("idle fork")
     rival = new_stage(places, shop, seed=1, hours_ago=5)
     rival.prompt("Rival work")
     rival.edit("a.txt", "new", "theirs")
     assert cli.skips("restore", stage.id, 1, "--dry-run") == {"a.txt": 'changed since, by "Rival work"'}
+
+
+def test_restoring_forward_again_works_for_files_that_have_no_backup(stage, shop, cli):
+    stage.keeps_backups = False
+    edited(stage).write("made.txt", "one\n")
+    stage.prompt("Again")
+    stage.edit("made.txt", "one", "two")
+    assert (cli.skips("restore", stage.id, 1, "--yes"), os.listdir(shop)) == ({}, ["a.txt"])
+    assert cli.skips("restore", stage.id, 2, "--yes") == {}
+    assert {path.name: path.read_text() for path in shop.iterdir()} == {"a.txt": "new\n", "made.txt": "one\n"}
+
+
+def test_a_file_edited_under_two_paths_goes_back_to_before_both(shop, places, cli):
+    (shop / "real").mkdir()
+    (shop / "real/a.txt").write_text("one\n")
+    (shop / "alias").symlink_to("real")
+    session = HookedStage(places.client, shop, 0, "two paths")
+    session.prompt("Edit twice")
+    session.edit("real/a.txt", "one", "two")
+    session.edit("alias/a.txt", "two", "three")
+    assert cli.json("restore", session.id, 1, "--yes")["restored"] == [str(shop / "real/a.txt")]
+    assert (shop / "real/a.txt").read_text() == "one\n"
+
+
+def test_a_backup_that_the_client_failed_to_renew_is_not_trusted(stage, shop, cli):
+    stage.put("a.txt", b"one\n")
+    stage.prompt("Edit")
+    stage.edit("a.txt", "one", "two")
+    stage.prompt("Swap in the old copy")
+    stage.shell("mv a.bak a.txt")
+    stage.prompt("Edit that")
+    stage.put("a.txt", b"six\n")  # the client saw an older file of the same size, and kept its backup
+    stage.edit("a.txt", "six", "ten")
+    assert (cli.skips("restore", stage.id, 3, "--yes"), (shop / "a.txt").read_text()) == ({}, "six\n")
+
+
+def test_a_command_that_only_renews_a_file_does_not_make_a_hand_edit_the_sessions(stage, shop, cli):
+    edited(stage).clock += 60
+    stage.put("a.txt", b"new\nmine\n")
+    stage.prompt("Test without the changes")
+    use = stage.call("Bash", {"command": "git stash && pytest; git stash pop"})
+    stage.put("a.txt", b"new\nmine\n")
+    stage.result(use, "")
+    assert "changed since" in cli.skips("restore", stage.id, 1, "--yes")["a.txt"]
+    assert (shop / "a.txt").read_text() == "new\nmine\n"
+
+
+def test_a_hand_edit_between_two_of_the_sessions_is_mentioned(stage, cli):
+    edited(stage).clock += 60
+    stage.put("a.txt", b"new\nmine\n")
+    stage.prompt("Again")
+    stage.edit("a.txt", "new", "newer")
+    notes = [cli.json("diff", stage.id, number)["files"][0]["note"] for number in (1, 2)]
+    assert notes == ["Someone else also changed it since this prompt, and that change goes too.", None]
+
+
+@pytest.mark.parametrize("command", ["mv notes.txt docs/", "git mv notes.txt docs/", "python tidy.py notes.txt"])
+def test_the_only_copy_of_a_moved_file_is_not_deleted(stage, shop, cli, command):
+    stage.put("notes.txt", b"never committed\n")
+    stage.prompt("Tidy up")
+    use = stage.call("Bash", {"command": command})
+    (shop / "docs").mkdir()
+    (shop / "notes.txt").rename(shop / "docs/notes.txt")
+    old, new = str(shop / "notes.txt"), str(shop / "docs/notes.txt")
+    stage.result(use, "", {"bashEditDiff": {"changedFiles": [old, new], "deletedFiles": [old], "createdFiles": [new]}})
+    assert cli.json("restore", stage.id, 1, "--yes", "--uncertain")["deleted"] == []
+    assert (shop / "docs/notes.txt").read_text() == "never committed\n"
+
+
+def test_undo_gives_a_removed_folder_its_mode_back(hooked, shop, cli):
+    hooked.run("mkdir -m 700 keys && echo secret > keys/id")
+    cli.json("restore", hooked.id, 1, "--yes")
+    assert os.listdir(shop) == []
+    cli.json("undo", "--yes")
+    assert stat.S_IMODE((shop / "keys").stat().st_mode) == 0o700

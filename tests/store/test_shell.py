@@ -71,6 +71,9 @@ def test_mcp_tools_that_write_are_flagged_with_the_advice_to_roll_forward(stage,
         ("cp a.txt b.txt", ["b.txt"], ["a.txt"]),
         ("mv a.txt src/", ["a.txt", "src/a.txt"], ["src/b.txt"]),
         ("git checkout HEAD~1 -- a.txt", ["a.txt"], ["b.txt"]),
+        ("(cd src && touch a.txt); rm b.txt", ["src/a.txt", "b.txt"], ["a.txt", "src/b.txt"]),
+        ("pushd src; rm a.txt; popd; rm b.txt", ["src/a.txt"], ["a.txt", "src/b.txt"]),
+        ("uniq a.txt b.txt", ["b.txt"], ["a.txt"]),
     ],
 )
 def test_the_files_that_a_command_names(shop, command, changed, spared):
@@ -80,4 +83,6 @@ def test_the_files_that_a_command_names(shop, command, changed, spared):
 
 def test_reading_changes_nothing_and_an_unknown_program_may_change_anything(shop):
     assert not writes_of("git status; ls | grep x; sed -n 1p a; find . -name a", str(shop))
-    assert all(writes_of(command, str(shop)).unknown for command in ("make", "rm $FILE", "find . -delete"))
+    anything = ["make", "rm $FILE", "find . -delete", "cd -; rm a", "curl -sSLo a localhost", "sort -uo a b"]
+    anything += ["git diff --output=a", """awk '{print > "out"}' a"""]
+    assert [command for command in anything if not writes_of(command, str(shop)).unknown] == []

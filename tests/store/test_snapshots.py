@@ -86,6 +86,21 @@ def test_what_was_left_out_is_never_deleted_and_its_loss_is_reported(hooked, sho
     assert set(tree_of(shop)) == {".gitignore", "big.bin", "run.log", "a.db", "node_modules/x.js"}
 
 
+def test_a_program_that_may_have_written_where_snapshots_do_not_look_is_mentioned(hooked, cli):
+    hooked.put("node_modules/x.js", b"1")
+    hooked.put("build.sh", b"echo 2 > node_modules/x.js")
+    hooked.run("sh build.sh")
+    assert "what snapshots leave out: node_modules" in cli.json("diff", hooked.id, 1)["warnings"][0]
+
+
+def test_an_undone_restore_does_not_make_the_sessions_work_someone_elses(hooked, shop, cli):
+    hooked.run("echo 1 > a.txt")
+    back_to_the_start(cli, hooked)
+    cli.json("undo", "--yes")
+    hooked.run("echo 2 > a.txt")
+    assert (back_to_the_start(cli, hooked), os.listdir(shop)) == ({}, [])
+
+
 def test_a_snapshot_that_ran_out_of_space_says_so_and_deletes_nothing_that_it_missed(hooked, shop, places, cli):
     configure(places, "[snapshots]\nmax_total_mb = 0.001")
     for number in range(5):
