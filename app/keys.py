@@ -81,7 +81,7 @@ ACTIONS = {
     "picker_undo": Action("ctrl+z", "Undo", "Take back the last restore"),
     "picker_palette": Action("ctrl+p", "Commands", "Open the command palette"),
 }
-_MOVEMENT = ("down", "up", "page_down", "page_up", "first", "last", "left", "right")
+MOVEMENT = ("down", "up", "page_down", "page_up", "first", "last", "left", "right")
 
 
 def action_of(name: str) -> str:
@@ -108,7 +108,7 @@ def checked_keymap(chosen: Mapping[str, str], path: Path) -> dict[str, str]:
     named = {key.value for key in Keys}
     keymap = {}
     for name, keys in chosen.items():
-        if not (name in _MOVEMENT or (name in ACTIONS and ACTIONS[name].keys)):
+        if not (name in MOVEMENT or (name in ACTIONS and ACTIONS[name].keys)):
             raise Problem(f"{path}: keys.{name} is not an action that has a key.", "`?` in the app shows their names.")
         listed = [key if len(key) == 1 else key.lower() for key in map(str.strip, keys.split(","))]
         for key in listed:
@@ -117,3 +117,29 @@ def checked_keymap(chosen: Mapping[str, str], path: Path) -> dict[str, str]:
                 raise Problem(f'{path}: keys.{name} has "{key}", which is not a key.', 'Try "z", "f5" or "ctrl+t".')
         keymap[name] = ",".join(listed)
     return keymap
+
+
+def complete_keymap(chosen: Mapping[str, str]) -> dict[str, str]:
+    """Textual moves a remapped action to the end, and unbinds any that shared its key, unless all are remapped."""
+    return {name: action.keys for name, action in ACTIONS.items() if action.keys} | dict(chosen)
+
+
+def clashes(chosen: Mapping[str, str], names: list[str]) -> list[str]:
+    """Keys that the user's choices give to two actions of one screen."""
+    if not chosen:
+        return []
+    from textual.keys import key_to_character
+
+    from ckpt_tui.widgets.lines import MOVEMENT_KEYS
+
+    defaults = {binding.id or "": binding.key for binding in MOVEMENT_KEYS} | {n: ACTIONS[n].keys for n in names}
+
+    def keys(name: str, choices: Mapping[str, str]) -> set[str]:
+        return {key_to_character(key) or key for key in choices.get(name, defaults[name]).split(",")}
+
+    return [
+        f"keys.{name} has the key of {other}"
+        for name in chosen.keys() & defaults.keys()
+        for other in defaults
+        if other != name and (keys(name, chosen) & keys(other, chosen)) - (keys(name, {}) & keys(other, {}))
+    ]

@@ -25,6 +25,7 @@ _RECENT_SECONDS = 86400
 class Listing:
     groups: list[list[Member]]
     count: int
+    scope: Scope
     sought: str
     hits: dict[int, Hit]
     running: dict[str, RunningClient]
@@ -39,6 +40,9 @@ class Listing:
         background = row.background or bool(client and client.background)
         return SessionMarks(bool(client), background, row.id in self.pinned, days_left(row.modified, self.cleanup))
 
+    def expiring(self) -> int:
+        return sum(self.marks(row).expiring for group in self.groups for row, _ in group)
+
 
 def load_listing(places: Places, catalog: Catalog, scope: Scope, sought: str) -> Listing:
     rows, sought = scope.sessions(catalog), sought.strip()
@@ -48,6 +52,7 @@ def load_listing(places: Places, catalog: Catalog, scope: Scope, sought: str) ->
     return Listing(
         groups,
         sum(map(len, groups)),
+        scope,
         sought,
         hits,
         {client.session_id: client for client in running_clients(places.client)},

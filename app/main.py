@@ -6,14 +6,17 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from textual import events
+from textual.actions import SkipAction
 from textual.app import App
 from textual.binding import Binding
 from textual.color import Color
 
-from ckpt_tui.app.keys import checked_keymap
+from ckpt_tui.app.keys import checked_keymap, complete_keymap
 from ckpt_tui.app.screens.picker import PickerScreen
+from ckpt_tui.app.typeahead import Typeahead, Typed
 from ckpt_tui.store.index.catalog import Catalog
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.preferences import Preferences
@@ -37,18 +40,19 @@ class CkptApp(App[None]):
     CSS_PATH = "app.tcss"
     TITLE = "ckpt-tui"
     ENABLE_COMMAND_PALETTE = False
-    BINDINGS = [Binding("ctrl+c", "quit", show=False)]
+    BINDINGS = [Binding("ctrl+c", "interrupt", show=False, priority=True)]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
 
     def __init__(self, places: Places, folder: str, start: Start = Start()) -> None:
         self.settings = load_settings(places.settings)
-        self._chosen_keys = checked_keymap(self.settings.keys, places.settings)
+        self.keymap = checked_keymap(self.settings.keys, places.settings)
         super().__init__()
         self.places, self.folder, self.start = places, folder, start
         self.catalog, self.preferences = Catalog(places), Preferences(places)
         self.animation_level = "none"
         if self.preferences.theme in self.available_themes:
             self.theme = self.preferences.theme
+        self.typeahead = Typeahead(self, super().on_event)
         self._loaded: tuple[tuple[str, int, int], Session] | None = None
 
     def get_default_screen(self) -> PickerScreen:
@@ -57,8 +61,20 @@ class CkptApp(App[None]):
     def on_load(self) -> None:
         # Workers parse in pure Python; a short turn at the interpreter keeps keys quick meanwhile.
         sys.setswitchinterval(0.001)
-        if self._chosen_keys:
-            self.set_keymap(self._chosen_keys)
+        if self.keymap:
+            self.set_keymap(complete_keymap(self.keymap))
+
+    async def on_event(self, event: events.Event) -> None:
+        typed = isinstance(event, events.Paste) or (isinstance(event, events.Key) and event.key != "ctrl+c")
+        if typed and not event.is_forwarded:
+            await self.typeahead.take(cast(Typed, event))
+        else:
+            await super().on_event(event)
+
+    def action_interrupt(self) -> None:
+        if getattr(self.screen, "keeps_ctrl_c", False):
+            raise SkipAction
+        self.exit()
 
     def get_css_variables(self) -> dict[str, str]:
         """Textual's amber is too faint to read on a light background."""

@@ -4,6 +4,8 @@ import asyncio
 import io
 
 from rich.console import Console
+from textual import events
+from textual.keys import _character_to_key
 
 from ckpt_tui.app.main import CkptApp, Start
 
@@ -17,13 +19,22 @@ class User:
         quiet = 0
         while quiet < 2 and self.app.is_running:
             await self.pilot.pause()
-            quiet = 0 if any(not worker.is_finished for worker in self.app.workers) else quiet + 1
+            working = any(not worker.is_finished for worker in self.app.workers)
+            quiet = quiet + 1 if self.app.typeahead.is_idle and not working else 0
 
     async def press(self, keys):
         """Keys by name, with spaces between them. A word that starts with ' is typed as it stands."""
         for word in keys.split():
             await self.pilot.press(*word[1:] if word.startswith("'") else [word])
             await self.settle()
+
+    async def burst(self, keys):
+        """All at once, as from a quick typist on a slow line."""
+        for word in keys.split():
+            for key in word[1:] if word.startswith("'") else [word]:
+                character = key if len(key) == 1 else " " if key == "space" else None
+                self.app.post_message(events.Key(_character_to_key(key) if len(key) == 1 else key, character))
+        await self.settle()
 
     async def wait_for(self, words):
         async with asyncio.timeout(30):

@@ -16,7 +16,7 @@ from textual.widget import Widget
 
 from ckpt_tui.store.conversation.passages import Passage, Voice
 from ckpt_tui.store.wording import visible
-from ckpt_tui.widgets.lines import MOVEMENT
+from ckpt_tui.widgets.lines import MOVEMENT_KEYS
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, fit, line, text
 
 MAX_SHOWN = 30_000
@@ -29,7 +29,7 @@ Place = tuple[int, int]  # a passage, and a line of it
 class ConversationView(Widget, can_focus=True):
     """`passages` are paired with their depth: a subagent's are one deeper than the call that started it."""
 
-    BINDINGS = [*MOVEMENT]
+    BINDINGS = [*MOVEMENT_KEYS]
     ALLOW_SELECT = False
 
     class Moved(Message):

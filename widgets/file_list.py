@@ -83,7 +83,9 @@ class FileList(RowList):
             facts = line((outside + kind + item.reason, BAD if item.blocked else WARN))
         else:
             evidence = f"rebuilt: {item.evidence}" if item.rebuilt else item.evidence
-            facts = line(counts, " " * bool(counts), ("! " * bool(item.note), WARN), (outside + evidence, MUTED))
+            facts = line(
+                counts, " " * bool(counts), ("see note · " * bool(item.note), WARN), (outside + evidence, MUTED)
+            )
         room = width - start.cell_length - min(facts.cell_length, max(width // 4, counts.cell_length)) - 1
         name = start + line(tail(shown(item.path, self._root), room))
         return spread(name, facts, width, keep=name.cell_length)

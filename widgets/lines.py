@@ -18,7 +18,7 @@ from ckpt_tui.widgets.text import MUTED, fit, text
 # Takes a line's number and the width that it may use.
 Draw = Callable[[int, int], Content]
 
-MOVEMENT = [
+MOVEMENT_KEYS = [
     Binding("down,j", "move(1)", "Down", show=False, id="down"),
     Binding("up,k", "move(-1)", "Up", show=False, id="up"),
     Binding("pagedown", "page(1)", "Page down", show=False, id="page_down"),
@@ -31,7 +31,7 @@ MOVEMENT = [
 class Pager(ScrollView, can_focus=True, inherit_bindings=False):
     """Lines with no cursor. With none to show, it shows a message."""
 
-    BINDINGS = [*MOVEMENT]
+    BINDINGS = [*MOVEMENT_KEYS]
     ALLOW_SELECT = False
 
     def __init__(self, title: str = "", *, id: str | None = None) -> None:

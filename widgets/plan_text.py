@@ -45,7 +45,7 @@ def cautions(plan: Plan) -> list[Content]:
             ]
         )
     if plan.unreached:
-        rows.append(line(("$ Not reached: these shell commands may have changed other files.", ACCENT)))
+        rows.append(line(("$ Not reached: these commands may have changed other files; see the audit.", ACCENT)))
         rows += _some(
             [
                 line((f"  prompt {m.prompt}{', subagent' * bool(m.agent)}  ", MUTED), one_line(m.command))
@@ -72,12 +72,7 @@ def item_notes(item: Item, root: str) -> list[Content]:
 def confirmation(plan: Plan, chosen: Collection[str], *, new_session: bool) -> Content:
     rows = [line((plan.title, STRONG)), line((f"in {plan.root}", MUTED))]
     writes = [item for item in plan.items if item.path in chosen]
-    rows += _some(
-        [
-            line("  ", _VERBS[i.action], " ", shown(i.path, plan.root), (f"  {i.reason}" * bool(i.reason), WARN))
-            for i in writes
-        ]
-    )
+    rows += _some([line("  ", _VERBS[i.action], " ", shown(i.path, plan.root), _remark(i)) for i in writes])
     rows += _skips(rehearse(plan, chosen), "skip    ")
     if new_session:
         rows.append(line("  A new session is written; the original stays as it is."))
@@ -85,6 +80,8 @@ def confirmation(plan: Plan, chosen: Collection[str], *, new_session: bool) -> C
         going = any(item.action == "delete" for item in plan.session.items)
         rows.append(line(f"  The session {plan.session.id[:8]} is {'removed, unused' if going else 'written again'}."))
     warnings = cautions(plan)
+    if plan.title.startswith("Redo:"):
+        warnings.append(line(("This takes back the last undo. The history can undo an earlier restore.", WARN)))
     return lines(
         *rows,
         *[""] * bool(warnings),
@@ -92,6 +89,11 @@ def confirmation(plan: Plan, chosen: Collection[str], *, new_session: bool) -> C
         "",
         ("Whatever this replaces is saved first, so it can be undone.", MUTED),
     )
+
+
+def _remark(item: Item) -> Content:
+    remark = item.reason or item.note
+    return line((f"  {remark}" * bool(remark), WARN))
 
 
 def _skips(report: Report, verb: str) -> list[Content]:

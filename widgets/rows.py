@@ -29,6 +29,10 @@ class SessionMarks:
     pinned: bool
     days_left: float
 
+    @property
+    def expiring(self) -> bool:
+        return self.days_left < _WARN_DAYS and not self.pinned
+
 
 def twig(last: tuple[bool, ...], members: int, is_open: bool) -> str:
     if not last:
@@ -45,7 +49,7 @@ def session_row(
         ("background", MUTED, marks.background),
         ("headless", MUTED, row.headless),
         ("pinned", ACCENT, marks.pinned),
-        (days, WARN, marks.days_left < _WARN_DAYS and not marks.pinned),
+        (days, WARN, marks.expiring),
         (count(row.unreadable, "bad line"), WARN, row.unreadable),
     ]
     right = [text((f"{note} ", style)) for note, style, applies in notes if applies]

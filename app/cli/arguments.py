@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, NoReturn
 
 Argument = Callable[[ArgumentParser], object]
 
@@ -232,17 +232,40 @@ def app_parser() -> ArgumentParser:
     return parser
 
 
+class UsageError(Exception):
+    def __init__(self, usage: str, message: str) -> None:
+        super().__init__(message)
+        self.usage = usage
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(self.format_usage().rstrip(), message)
+
+
 def _parser(name: str, about: str, epilog: str, usage: str | None = None) -> ArgumentParser:
     # An abbreviation that works today would break scripts as soon as a similar flag is added.
-    return ArgumentParser(name, usage, about, epilog, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False)
+    return _Parser(name, usage, about, epilog, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False)
+
+
+def likely_command(word: str) -> str:
+    """What to tell someone whose word was no command."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(word, COMMANDS, n=1)
+    return f"Did you mean `ckpt-tui {close[0]}`?" if close else "`ckpt-tui --help` lists the commands."
 
 
 def parse(argv: list[str]) -> tuple[str, Namespace]:
     """The command's name, empty for the app itself, and its options."""
+    argv = [*argv[1:2], "--help"] if argv[:1] == ["help"] else argv
     if not argv or argv[0] not in COMMANDS:
         parser = app_parser()
         _session(nargs="?")(parser)
-        return "", parser.parse_args(argv)
+        options, extra = parser.parse_known_args(argv)
+        if extra and options.session:
+            parser.error(f'"{options.session}" is not a command. {likely_command(options.session)}')
+        return "", parser.parse_args(argv) if extra else options
     name, command = argv[0], COMMANDS[argv[0]]
     about = f"{command.about[0].upper()}{command.about[1:]}."
     parser = fill(_parser(f"ckpt-tui {name}", about, f"example:\n  ckpt-tui {command.example}"), command)

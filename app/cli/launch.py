@@ -6,18 +6,14 @@ import os
 import sys
 from argparse import Namespace
 
-from ckpt_tui.app.cli.arguments import COMMANDS, app_parser, fill
+from ckpt_tui.app.cli.arguments import COMMANDS, app_parser, fill, likely_command
 from ckpt_tui.app.cli.terminal import DONE, Terminal
 from ckpt_tui.store.errors import Problem
 
 
 def _require_terminal(word: str | None = None) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        from difflib import get_close_matches
-
-        close = get_close_matches(word or "", COMMANDS, n=1)
-        hint = f"Did you mean `ckpt-tui {close[0]}`?" if close else "`ckpt-tui --help` lists the commands for scripts."
-        raise Problem("The app needs a terminal.", hint)
+        raise Problem("The app needs a terminal.", likely_command(word or ""))
 
 
 def open_app(terminal: Terminal, options: Namespace) -> int:

@@ -5,17 +5,24 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from argparse import Namespace
 from importlib import import_module
 
-from ckpt_tui.app.cli.arguments import COMMANDS, parse
-from ckpt_tui.app.cli.terminal import FAILED, Terminal
+from ckpt_tui.app.cli.arguments import COMMANDS, UsageError, parse
+from ckpt_tui.app.cli.terminal import FAILED, USAGE, Terminal
 from ckpt_tui.store.errors import Problem, explain
 from ckpt_tui.store.files import names_in
 from ckpt_tui.store.places import Places
 
 
 def main(argv: list[str]) -> int:
-    name, options = parse(argv)
+    try:
+        name, options = parse(argv)
+    except UsageError as error:
+        terminal = Terminal(Namespace(json="--json" in argv), Places.from_environment())
+        terminal.warn(error.usage)
+        terminal.fail(str(error))
+        return USAGE
     terminal = Terminal(options, Places.from_environment())
     try:
         if name and names_in(terminal.places.unfinished):

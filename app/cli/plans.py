@@ -13,6 +13,7 @@ from dataclasses import asdict
 from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal
 from ckpt_tui.store.client.loader import load_session
 from ckpt_tui.store.client.session import Session
+from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.index.lookup import find_transcript
 from ckpt_tui.store.keep.schedule import collect_when_due
 from ckpt_tui.store.paths import inside, shown
@@ -21,7 +22,7 @@ from ckpt_tui.store.restore.mentions import ROLL_FORWARD
 from ckpt_tui.store.restore.plan import Item, Plan, Report
 from ckpt_tui.store.restore.project import Project
 from ckpt_tui.store.state import State
-from ckpt_tui.store.wording import count, one_line, visible
+from ckpt_tui.store.wording import count, one_line, some, visible
 
 _MOST_COMMANDS_LISTED = 10
 _TERMINAL_CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f]")
@@ -38,12 +39,19 @@ def open_project(terminal: Terminal, options: Namespace) -> Project:
 
 
 def resolve(typed: str, root: str, known: Iterable[str]) -> str:
-    """A relative path is taken from the current folder, or else from the project's."""
+    """A relative path is taken from the current folder, from the project's, or else as the end of a known one."""
     typed = os.path.expanduser(typed)
     candidates = [os.path.abspath(typed), os.path.normpath(os.path.join(root, typed))]
     paths = list(known)
     fallback = candidates[0] if inside(os.getcwd(), root) else candidates[1]
-    return next((one for one in candidates if any(inside(path, one) for path in paths)), fallback)
+    if found := next((one for one in candidates if any(inside(path, one) for path in paths)), ""):
+        return found
+    endings = sorted({path for path in paths if path.endswith(os.sep + os.path.normpath(typed))})
+    if not endings or any(map(os.path.lexists, candidates)):
+        return fallback
+    if len(endings) > 1:
+        raise Problem(f"{typed} could be {some([shown(path, root) for path in endings])}.", "Give more of its path.")
+    return endings[0]
 
 
 def narrowed(plan: Plan, typed: list[str]) -> Plan:
@@ -107,6 +115,8 @@ def caution_lines(plan: Plan) -> Iterator[str]:
             yield f"  prompt {mention.prompt}: {one_line(mention.command, 100)}"
         if len(plan.unreached) > _MOST_COMMANDS_LISTED:
             yield "  … --json lists them all"
+        where = f"{plan.session_id[:8]} {plan.checkpoint_id[:8]}"
+        yield f"  `ckpt-tui audit {where}` shows what differs, and its --put-back takes a file from git."
     if plan.outside:
         yield f"Effects beyond the working tree. {ROLL_FORWARD}"
         yield from (f"  prompt {m.prompt}: {m.label}: {one_line(m.command, 100)}" for m in plan.outside)

@@ -13,7 +13,7 @@ from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.wording import visible
 
-DONE, FAILED, PARTIAL = 0, 1, 3
+DONE, FAILED, USAGE, PARTIAL = 0, 1, 2, 3
 
 
 class Terminal:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ckpt_tui.app.screens.dialogs import Confirm
@@ -10,6 +11,7 @@ from ckpt_tui.app.screens.page import Page, Wanted
 from ckpt_tui.app.screens.working import Working
 from ckpt_tui.store.client.session import Turn
 from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.index.lookup import transcripts_starting
 from ckpt_tui.store.restore.apply import apply
 from ckpt_tui.store.restore.journal import Entry
 from ckpt_tui.store.restore.mentions import with_git_warnings
@@ -30,6 +32,7 @@ class Origin:
     turn: Turn
 
 
+NONE_TICKED = "no file is ticked; Space ticks one in the list of files"
 Writer = Callable[[Plan, set[str]], Report]
 
 
@@ -38,16 +41,18 @@ def confirm_and_apply(
 ) -> None:
     """`writer` replaces the plain one where a new session goes with the plan."""
     if not (chosen or plan.session or writer):
-        page.complain(f"Nothing to write: {plan.why_nothing_to_write() or 'no file is ticked'}.")
+        page.complain(f"Nothing to write: {plan.why_nothing_to_write() or NONE_TICKED}.")
         return
     places = page.places
 
     def ask_git(wanted: Wanted) -> Plan:
+        nonlocal origin
+        origin = origin or _origin_of(page, plan)
         goes_back = chosen and plan.purpose in (Purpose.REWIND, Purpose.REVERT)
         return with_git_warnings(plan, origin.project, origin.turn) if origin and goes_back else plan
 
     def ask(warned: Plan) -> None:
-        verb = "Undo" if plan.purpose is Purpose.UNDO else "Restore"
+        verb = plan.title.partition(":")[0] if plan.purpose is Purpose.UNDO else "Restore"
         if page.is_active:
             page.app.push_screen(
                 Confirm(f"{verb}?", confirmation(warned, chosen, new_session=bool(writer)), verb), answered
@@ -56,8 +61,19 @@ def confirm_and_apply(
     def answered(agreed: bool | None) -> None:
         if agreed:
             write(page, lambda: writer(plan, chosen) if writer else apply(places, plan, chosen), origin)
+        elif agreed is False:
+            page.say("Nothing was written.")
 
     page.background("command", ask_git, ask)
+
+
+def _origin_of(page: Page, plan: Plan) -> Origin | None:
+    """An undo that was begun outside its session is still audited against its checkpoint, if that is there."""
+    for transcript in transcripts_starting(page.places, plan.session_id) if plan.checkpoint_id else []:
+        with suppress(Problem, OSError):
+            session = page.ckpt.load(transcript)
+            return Origin(Project(page.places, session, plan.root), session.turn(plan.checkpoint_id))
+    return None
 
 
 def write(page: Page, work: Callable[[], Report], origin: Origin | None) -> None:

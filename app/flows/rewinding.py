@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ckpt_tui.app.flows.restoring import Origin, confirm_and_apply, write
+from ckpt_tui.app.flows.restoring import NONE_TICKED, Origin, confirm_and_apply, write
 from ckpt_tui.app.screens.dialogs import Ask, Choice, Confirm, Menu
 from ckpt_tui.app.screens.page import Page, Wanted
 from ckpt_tui.app.screens.working import Working
@@ -18,7 +18,7 @@ NOT_IN_DEMO = "the demo does not start your real Claude Code"
 
 
 def offer_actions(page: Page, origin: Origin, plan: Plan | None, ticked: set[str], why_no_plan: str) -> None:
-    no_code = why_no_plan if plan is None else "" if ticked else plan.why_nothing_to_write() or "no file is ticked"
+    no_code = why_no_plan if plan is None else "" if ticked else plan.why_nothing_to_write() or NONE_TICKED
     no_claude = NOT_IN_DEMO if page.ckpt.start.demo else claude.why_unavailable()
     nothing_before = "nothing comes before this prompt" if origin.turn.parent is None else ""
     files = count(len(ticked), "file")

@@ -31,7 +31,7 @@ class HistoryScreen(Page):
     def on_screen_resume(self) -> None:
         places = self.places
         self.set_heading(("History", STRONG))
-        self.background("journal", lambda wanted: Journal(places).entries[::-1], self._loaded)
+        self.background("rows", lambda wanted: Journal(places).entries[::-1], self._loaded)
 
     def _loaded(self, entries: list[Entry]) -> None:
         self.entries, self._undone = entries, {entry.undoes for entry in entries}

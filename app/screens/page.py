@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
@@ -14,7 +16,7 @@ from textual.screen import Screen
 from textual.widgets import Static
 from textual.worker import Worker, get_current_worker
 
-from ckpt_tui.app.keys import ACTIONS, action_of
+from ckpt_tui.app.keys import ACTIONS, MOVEMENT, action_of, clashes
 from ckpt_tui.store.errors import Problem, explain
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.wording import visible
@@ -32,10 +34,10 @@ _NOT_COMMANDS = {"palette", "back", "pane", "open", "expand", "collapse", "tick"
 class Page(Screen[None], inherit_bindings=False):
     BINDINGS = [Binding("shift+tab", "app.focus_previous", show=False)]
 
-    class Finished(Message, bubble=False):
-        def __init__(self, worker: Worker[None], deliver: Callable[[], object]) -> None:
+    class News(Message, bubble=False):
+        def __init__(self, worker: Worker[None], deliver: Callable[[], object], *, last: bool) -> None:
             super().__init__()
-            self.worker, self.deliver = worker, deliver
+            self.worker, self.deliver, self.last = worker, deliver, last
 
     def __init__(self) -> None:
         super().__init__()
@@ -56,6 +58,12 @@ class Page(Screen[None], inherit_bindings=False):
 
     def body(self) -> ComposeResult:
         yield from ()
+
+    @on(events.Mount)
+    def _begin(self) -> None:
+        self.app.clear_notifications()
+        if found := clashes(self.ckpt.keymap, [b.id for b in Binding.make_bindings(self.BINDINGS) if b.id]):
+            self.complain(f"{self.places.settings}: {'; '.join(found)}.")
 
     def set_heading(self, *parts: Part) -> None:
         self.query_one("#heading", Static).update(line(*parts), layout=False)
@@ -79,27 +87,38 @@ class Page(Screen[None], inherit_bindings=False):
         def run() -> None:
             worker = get_current_worker()
             try:
-                result = work(lambda: not worker.is_cancelled)
-                self.post_message(self.Finished(worker, lambda: done(result)))
+                deliver = partial(done, work(lambda: not worker.is_cancelled))
             except (Problem, OSError) as error:
-                failure = error
-                self.post_message(self.Finished(worker, lambda: (failed or self.complain)(failure)))
+                deliver = partial(failed or self.complain, error)
+            self.post_message(self.News(worker, deliver, last=True))
 
         self._jobs[group] = self.run_worker(run, group, group, exclusive=True, thread=True)
 
     def report_progress(self, deliver: Callable[[], object]) -> None:
         """For a worker that has something to show before it is done."""
-        self.post_message(self.Finished(get_current_worker(), deliver))
+        self.post_message(self.News(get_current_worker(), deliver, last=False))
 
     def is_busy(self, group: str) -> bool:
-        return any(worker.node is self and worker.group == group and not worker.is_finished for worker in self.workers)
+        return group in self._jobs
+
+    def is_ready_for(self, key: str) -> bool:
+        """Leaving waits for no job, and moving only for the one that brings the rows."""
+        bound = self.active_bindings.get(key) if self._jobs else None
+        name = bound.binding.id if bound else ""
+        awaited = () if name in ("back", "keep_all", "quit") else ("command", *self.awaited_jobs(name in MOVEMENT))
+        return not any(map(self.is_busy, awaited))
+
+    def awaited_jobs(self, only_moving: bool) -> tuple[str, ...]:
+        return ("rows",)
 
     def cancel(self, group: str) -> None:
         self.workers.cancel_group(self, group)
         self._jobs.pop(group, None)
 
-    def on_page_finished(self, message: Finished) -> None:
+    def on_page_news(self, message: News) -> None:
         if self._jobs.get(message.worker.group) is message.worker and self.is_attached and self.app.is_running:
+            if message.last:
+                del self._jobs[message.worker.group]
             message.deliver()
 
     def say(self, message: str) -> None:

@@ -35,6 +35,7 @@ _FOLLOW_SECONDS, _STALE_SECONDS = 2, 10
 _FIRST_ROWS_SECONDS = 0.15
 _MAX_PREVIEWED = 60_000_000
 _BAR = 20
+_WITHIN_A_WORD = 0.4
 
 
 class PickerScreen(SessionPage):
@@ -53,6 +54,7 @@ class PickerScreen(SessionPage):
         self._progress = 1.0
         self._previewed: tuple[str, int, str] | None = None
         self._settled = self._from_top = False
+        self._last_key = "", 0.0
 
     def body(self) -> ComposeResult:
         yield Static(id="search", classes="notice")
@@ -61,7 +63,8 @@ class PickerScreen(SessionPage):
 
     async def on_mount(self) -> None:
         """The first frame waits a moment for its rows, which is quicker than drawing the screen twice."""
-        self.scope = Scope(self.ckpt.folder)
+        # A moved project's sessions are filed under its old place.
+        self.scope = Scope(self.ckpt.folder, EVERYTHING if self.ckpt.start.root else WORKTREE)
         try:
             self._listed(await asyncio.wait_for(asyncio.to_thread(self._first_listing), _FIRST_ROWS_SECONDS))
         except (Problem, OSError):  # a timeout among them
@@ -137,6 +140,9 @@ class PickerScreen(SessionPage):
         self._from_top = False
         self._show_heading()
         news = [line((f"⚠ {warning}", WARN)) for warning in listing.warnings]
+        if expiring := listing.expiring():
+            warning = f"⚠ Claude Code's cleanup is about to take {count(expiring, 'session')}"
+            news.append(line((f"{warning}; {self.key_for('pin')} keeps one.", WARN)))
         if listing.last_restore:
             news.append(line((f"{self.key_for('undo')} takes back: ", ACCENT), (listing.last_restore, MUTED)))
         if self.ckpt.start.demo:
@@ -231,12 +237,26 @@ class PickerScreen(SessionPage):
         if session:
             self.preview.show_session(session, self.ckpt.settings.commands_outside, self._hit_prompt())
 
+    def is_ready_for(self, key: str) -> bool:
+        """Typing never waits, but what is done with the results does."""
+        typing = self.sought is not None and (len(key) == 1 or key in ("space", "escape"))
+        stale = self.listing is None or (self.listing.sought, self.listing.scope) != (self._sought_words, self.scope)
+        waits = stale and self.is_busy("list") and key in self.active_bindings and not typing
+        return not waits and super().is_ready_for(key)
+
+    @property
+    def _sought_words(self) -> str:
+        return (self.sought or "").strip()
+
     def on_key(self, event: events.Key) -> None:
-        """Until a search is open, a letter that has a binding keeps it."""
-        bound = self.active_bindings.get(event.key)
+        """Until a search is open, a letter that has a binding keeps it, unless it turns out to begin a word: "git"."""
+        bound, (letter, when) = self.active_bindings.get(event.key), self._last_key
+        quick = event.time - when < _WITHIN_A_WORD
+        self._last_key = event.key if event.key.isalpha() and len(event.key) == 1 and not quick else "", event.time
         if self.sought is None and bound and bound.binding.id != "search":
             return
-        typed = "" if self.sought is None and bound else edited(self.sought or "", event)
+        so_far = letter * (quick and event.is_printable) if self.sought is None else self.sought
+        typed = "" if self.sought is None and bound else edited(so_far, event)
         if typed is not None and (typed or bound or self.sought is not None):
             event.stop()
             self.seek(typed)
@@ -302,9 +322,7 @@ class PickerScreen(SessionPage):
     def action_open(self) -> None:
         from ckpt_tui.app.screens.rewind import RewindScreen
 
-        if self.listing and self.listing.sought != (self.sought or "").strip():
-            self.set_timer(0.02, self.action_open)  # the results of the last keys are still on their way
-        elif self.entry and self.is_active:
+        if self.entry and self.is_active:
             self.cancel("preview")
             self.app.push_screen(RewindScreen(self.transcript(), self._hit_prompt()))
 

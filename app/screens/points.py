@@ -36,7 +36,7 @@ class PointsScreen(Page):
     def _reload(self) -> None:
         places = self.places
         self.set_heading(("Restore points", STRONG), f" › {project_of(self._folder)}")
-        self.background("points", lambda wanted: points_of(places, self._folder), self._loaded)
+        self.background("rows", lambda wanted: points_of(places, self._folder), self._loaded)
 
     def _loaded(self, points: list[Manifest]) -> None:
         self.points = points

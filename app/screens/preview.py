@@ -44,7 +44,7 @@ class PreviewScreen(FilesPage):
         return plan.title
 
     def reload(self) -> None:
-        self.background("plan", self._make_plan, self._planned, lambda error: self.files.show_message(explain(error)))
+        self.background("rows", self._make_plan, self._planned, lambda error: self.files.show_message(explain(error)))
 
     def _planned(self, plan: Plan) -> None:
         self.set_heading((self.heading(plan), STRONG))

@@ -45,7 +45,7 @@ class ReaderScreen(SessionPage):
         self.reload()
 
     def reload(self) -> None:
-        self.background("read", lambda wanted: read_conversation(self._transcript, self._prompt), self._loaded)
+        self.background("rows", lambda wanted: read_conversation(self._transcript, self._prompt), self._loaded)
 
     def _loaded(self, conversation: Conversation) -> None:
         passages = conversation.passages

@@ -27,7 +27,12 @@ from ckpt_tui.widgets.plan_text import report_rows
 from ckpt_tui.widgets.prose import Prose
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line, lines, spread, tail
 
-_MARKS = {"modified": ("M", WARN), "added": ("A", GOOD), "deleted": ("D", BAD), LOST: ("D", BAD)}
+_MARKS = {
+    "modified": ("changed", WARN),
+    "added": ("added  ", GOOD),
+    "deleted": ("deleted", BAD),
+    LOST: ("lost   ", BAD),
+}
 
 
 class ResultScreen(DiffPage):
@@ -65,7 +70,8 @@ class ResultScreen(DiffPage):
             if session_id := report.session_id or (not self._origin and report.plan.session_id):
                 self._session_path = next(iter(transcripts_starting(self.places, session_id)), "")
         else:
-            self.set_heading(("Audit", STRONG), f" › {self._folder}")
+            since = f'since before "{one_line(self._origin.turn.text, 60)}"' if self._origin else self._folder
+            self.set_heading(("Audit", STRONG), f" › {since}")
         if not self._wrote_only_a_session:
             self.leftovers.show_message("Asking git…")
             self.set_notice("#offer", [])
@@ -105,7 +111,7 @@ class ResultScreen(DiffPage):
             return found, bool(Switch(places.data).root_for(self._folder))
 
         if not self._wrote_only_a_session:
-            self.background("audit", work, self._audited, lambda error: self.leftovers.show_message(explain(error)))
+            self.background("rows", work, self._audited, lambda error: self.leftovers.show_message(explain(error)))
 
     def _audited(self, result: tuple[Audit, bool]) -> None:
         found, snapshots_on = result
@@ -147,7 +153,7 @@ class ResultScreen(DiffPage):
                 return item.now, None, [*notes, line((f"It can't be put back: {item.blocked}.", BAD))]
             return item.target, item.now, notes
 
-        title = "Lost:" if leftover.status == LOST else "Removed:" if leftover.remnant else "Since the commit:"
+        title = {LOST: "Lost:", "deleted": "Removed:"}.get(leftover.status, "Since the commit:")
         self.show_diff(title, shown(leftover.path, found.root), sides)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -178,15 +184,20 @@ class ResultScreen(DiffPage):
             self.complain("There is no partial text to save here.")
 
     def action_put_back(self) -> None:
-        self._put_back([self.leftover] if self.leftover else [])
+        if self.leftover and self.leftover.partial is not None:
+            self.action_save()
+        else:
+            self._put_back([self.leftover] if self.leftover else [], wholesale=False)
 
     def action_put_back_all(self) -> None:
-        self._put_back(list(self.audit.leftovers) if self.audit else [])
+        self._put_back(list(self.audit.leftovers) if self.audit else [], wholesale=True)
 
-    def _put_back(self, leftovers: list[Leftover]) -> None:
+    def _put_back(self, leftovers: list[Leftover], *, wholesale: bool) -> None:
         found, places, origin = self.audit, self.places, self._origin
         if not (found and leftovers):
             self.complain("There is nothing to put back.")
             return
         session_id = origin.project.session.id if origin else ""
-        self.app.push_screen(PreviewScreen(lambda wanted: found.put_back(places, leftovers, session_id), origin))
+        self.app.push_screen(
+            PreviewScreen(lambda wanted: found.put_back(places, leftovers, session_id, wholesale=wholesale), origin)
+        )

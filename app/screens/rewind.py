@@ -126,6 +126,9 @@ class RewindScreen(FilesPage):
         if message.rows is self.timeline:
             self._plan_selected()
 
+    def awaited_jobs(self, only_moving: bool) -> tuple[str, ...]:
+        return ("session",) * (self.project is None) if only_moving else ("session", "plan")
+
     def files_title(self) -> str:
         return "This prompt changed" if self.showing_did else "A restore would change"
 
@@ -210,7 +213,7 @@ class RewindScreen(FilesPage):
             open_named(self, self.timeline.previous)
         elif self.project and not self.origin:
             self.complain("Move up to the prompt that you want to go back to.")
-        elif self.origin and (self.plan or self._why_no_plan):
+        elif self.origin and (self.plan.checkpoint_id == self.origin.turn.id if self.plan else self._why_no_plan):
             ticked = self.plan.chosen() if self.plan and self.showing_did else self.files.ticked
             offer_actions(self, self.origin, self.plan, set(ticked), self._why_no_plan)
         else:

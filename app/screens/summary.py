@@ -12,6 +12,7 @@ from ckpt_tui.store.wording import visible
 
 class SummaryEditor(Dialog[str]):
     BINDINGS = [Binding("ctrl+s", "accept", priority=True)]
+    keeps_ctrl_c = True  # it copies here, and the summary has been paid for
 
     def __init__(self, summary: str) -> None:
         super().__init__("The summary, for you to edit", "ctrl+s write the new session · esc discard")

@@ -42,7 +42,7 @@ class VersionsScreen(DiffPage):
         if not self.versions:
             self.list.show_message("Gathering its versions…")
         self.background(
-            "versions",
+            "rows",
             lambda wanted: file_versions(self._project, self._path),
             self._loaded,
             lambda error: self.list.show_message(explain(error)),

@@ -30,6 +30,7 @@ class Working(Dialog[Outcome | Problem | OSError]):
     ) -> None:
         super().__init__(title, "esc cancel" if cancellable else "")
         self._about, self._work, self._cancellable = about, work, cancellable
+        self.keys_wait = self.keeps_ctrl_c = not cancellable
         self._began = time.monotonic()
 
     def compose(self) -> ComposeResult:

@@ -10,7 +10,7 @@ from ckpt_tui.store.git.remnants import Remnant
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.guards import current
 from ckpt_tui.store.restore.journal import Journal
-from ckpt_tui.store.restore.plan import Purpose, Skip
+from ckpt_tui.store.restore.plan import Item, Purpose, Skip
 from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.wording import one_line
 
@@ -22,7 +22,7 @@ _UNKNOWN = "unknown"
 class Leftover:
     """`status` is modified, deleted or added; or lost, for a removed file that is not in git.
 
-    `remnant` is git's copy of a deleted file that the baseline lacks.
+    A deleted file that the baseline lacks may have a `remnant` in git, or be `restorable` from the checkpoint.
     """
 
     path: str
@@ -31,6 +31,8 @@ class Leftover:
     snapshots_would_help: bool = False
     partial: bytes | None = None
     remnant: Remnant | None = None
+    restorable: Item | None = None
+    by_the_session: bool = False
 
 
 def describe(checkpoint: Checkpoint, call: Call) -> str:
@@ -64,8 +66,10 @@ class Causes:
         changed_later = now.modified > (ours.ended if ours else turn.time) + CLOCK_SLACK
         if changed_later and (rival := checkpoint.rivals.last_to_edit(recorded, turn.time)):
             return Leftover(path, status, f'another session: "{rival}"')
+        if ours and changed_later and not checkpoint.finder.left_by_session(recorded, now):
+            return Leftover(path, status, f"changed by someone else, after: {describe(checkpoint, ours)}")
         if ours:
-            return Leftover(path, status, describe(checkpoint, ours), not ours.changes_file)
+            return Leftover(path, status, describe(checkpoint, ours), not ours.changes_file, by_the_session=True)
         if 0 < now.modified < turn.time:
             return Leftover(path, status, "it differed already, before this prompt")
         if removal := next((call for call in reversed(named) if not now.exists), None):

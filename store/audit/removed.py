@@ -24,9 +24,12 @@ def removed_files(checkpoint: Checkpoint, repository: Repository | None, listed:
         if inside(path, project.root) and not os.path.lexists(path) and path not in listed
     }
     found: dict[str, Leftover] = {}
+    restorable = [i for i in checkpoint.plan().items if i.action == "create" and not i.reason] if removals else []
     for path, call in removals.items():
+        cause = f"{describe(checkpoint, call)}; a restore brings it back"
+        found |= {i.path: Leftover(i.path, "deleted", cause, restorable=i) for i in restorable if inside(i.path, path)}
         if not _was_new(checkpoint, path, call):
-            for leftover in _what_is_left(checkpoint, repository, path, call, listed):
+            for leftover in _what_is_left(checkpoint, repository, path, call, {*listed, *found}):
                 found.setdefault(leftover.path, leftover)
     return [leftover for path, leftover in found.items() if path not in listed]
 

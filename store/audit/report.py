@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ckpt_tui.store.audit.causes import LOST, Causes, Leftover
 from ckpt_tui.store.audit.removed import removed_files
@@ -35,8 +35,10 @@ class Audit:
         return f"Against {self.baseline.label}: {differ if self.leftovers else 'nothing differs'}"
 
     def item(self, leftover: Leftover) -> Item:
-        """Putting this leftover back as git has it."""
+        """Putting this leftover back as git has it, or else as the checkpoint does."""
         path, remnant, now = leftover.path, leftover.remnant, current(leftover.path)
+        if leftover.restorable:
+            return leftover.restorable
         if leftover.status == LOST or self.baseline is None:
             return Item(path, now, None, blocked="it is not in git")
         try:
@@ -50,11 +52,19 @@ class Audit:
             same = (now.mode ^ target.mode) & 0o100 == 0
             target = target.of_bytes(target.read(), now.mode if same else now.mode & ~0o111 | executable)
         evidence = f"git, {remnant.where}" if remnant else f"git {commit[:7]}".strip()
-        return Item(path, now, target, evidence, note=f"Cause: {leftover.cause}")
+        return Item(path, now, target, evidence)
 
-    def put_back(self, places: Places, leftovers: Iterable[Leftover], session_id: str = "") -> Plan:
-        items = [self.item(leftover) for leftover in leftovers]
-        title = f"Put back {count(len(items), 'file')} from git"
+    def put_back(
+        self, places: Places, leftovers: Iterable[Leftover], session_id: str = "", *, wholesale: bool = False
+    ) -> Plan:
+        """`wholesale` holds back what is on disk and may be someone else's work, for which git has no copy."""
+        items, from_git = [], True
+        for leftover in leftovers:
+            item = self.item(leftover)
+            from_git &= not leftover.restorable
+            held = wholesale and item.now.exists and not leftover.by_the_session
+            items.append(replace(item, conflict=f"it may be someone's own work (cause: {leftover.cause})" * held))
+        title = f"Put back {count(len(items), 'file')}{' from git' * from_git}"
         links = {item.path for item in items if item.now.shape is Shape.LINK}
         return Plan(Purpose.PUT_BACK, title, self.root, guarded(items, places, replaceable=links), session_id)
 

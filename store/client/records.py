@@ -10,7 +10,17 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from ckpt_tui.store.client.tools import EDITING_TOOLS, Json, ToolResult, ToolUse, as_dict, as_list, as_text, text_of
+from ckpt_tui.store.client.tools import (
+    EDITING_TOOLS,
+    SHELL_TOOLS,
+    Json,
+    ToolResult,
+    ToolUse,
+    as_dict,
+    as_list,
+    as_text,
+    text_of,
+)
 from ckpt_tui.store.paths import normal
 from ckpt_tui.store.wording import timestamp
 
@@ -225,18 +235,20 @@ class Record:
         return type(details) is dict and ("agentId" in details or "bashEditDiff" in details)
 
     @property
-    def words_and_edits(self) -> tuple[str, list[str]]:
-        """A reply's text and the paths that it asks to edit, in one pass."""
+    def words_edits_and_commands(self) -> tuple[str, list[str], list[str]]:
+        """A reply's text, the paths that it asks to edit and the commands that it asks to run, in one pass."""
         if type(self._content) is not list:
-            return as_text(self._content), []
-        said, paths = [], []
+            return as_text(self._content), [], []
+        said, paths, commands = [], [], []
         for block in self._content:
             if type(block) is dict:
                 if block.get("type") == "text":
                     said.append(as_text(block.get("text")))
                 elif type(name := block.get("name")) is str and name in EDITING_TOOLS and (path := ToolUse(block).path):
                     paths.append(normal(path, as_text(self._raw.get("cwd"))))
-        return "\n".join(said), paths
+                elif name in SHELL_TOOLS:
+                    commands.append(ToolUse(block).command)
+        return "\n".join(said), paths, commands
 
     @property
     def agent_id(self) -> str:

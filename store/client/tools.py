@@ -10,6 +10,7 @@ from ckpt_tui.store.client.releases import keeps_raw_originals
 from ckpt_tui.store.paths import normal
 
 Json = dict[str, Any]
+SHELL_TOOLS = ("Bash", "PowerShell")
 EDITING_TOOLS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
 _NUMBERED_LINE = re.compile(r" *(\d+)[\t→]")
 _NEVER_RAN = ("The user doesn't want to", "<tool_use_error>", "Permission to use", "Permission for this")
@@ -64,7 +65,7 @@ class ToolUse:
 
     @property
     def command(self) -> str:
-        return as_text(self.arguments.get("command")) if self.name in ("Bash", "PowerShell") else ""
+        return as_text(self.arguments.get("command")) if self.name in SHELL_TOOLS else ""
 
     @property
     def subject(self) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -14,6 +16,7 @@ from ckpt_tui.store.paths import shown
 from ckpt_tui.store.wording import one_line
 
 MAX_SEARCHED = 100_000
+_TAKES_FILES_AWAY = re.compile(r"\b(rm|mv) ")
 _REPLY, _RESULT = Kind.REPLY, Kind.RESULT  # an enum's members are slow to look up
 
 
@@ -109,9 +112,9 @@ class Summarizer:
         if parent := record.forked_from:
             summary.forked_from, summary.born = parent, max(summary.born, record.time + 0.001)
         if kind is _REPLY:
-            text, paths = record.words_and_edits
-            if paths:
-                self._note_edits(paths, record)
+            text, paths, commands = record.words_edits_and_commands
+            if paths or commands:
+                self._note_edits(paths, record, commands)
             if text:
                 summary.message_count += 1
                 self._add_text(text, "reply")
@@ -151,8 +154,10 @@ class Summarizer:
         self.summary.texts += 1
         self._findings.texts.append((self.summary.texts, storable(text[:MAX_SEARCHED]), kind, self.summary.prompt))
 
-    def _note_edits(self, paths: list[str], record: Record) -> None:
+    def _note_edits(self, paths: list[str], record: Record, commands: Iterable[str] = ()) -> None:
         """A call counts at once, because its result may only arrive in a later pass."""
+        for command in filter(_TAKES_FILES_AWAY.search, commands):
+            self._add_text(command, "command")
         for path in paths:
             self._findings.edits[storable(path)] = record.time, self.summary.prompt
             if path not in self._edited_in_turn:
@@ -170,6 +175,7 @@ class Summarizer:
                 for record in (record for record in reader if record.kind is Kind.REPLY):
                     asked = (uuid for _, uuid, time, _ in reversed(self._findings.marks) if time <= record.time)
                     summary.prompt = next(asked, latest)
-                    self._note_edits(record.words_and_edits[1], record)
+                    _, paths, commands = record.words_edits_and_commands
+                    self._note_edits(paths, record, commands)
                 summary.agents[path] = reader.offset
         summary.prompt = latest

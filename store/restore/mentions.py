@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ckpt_tui.store.client.session import Act, Call, Turn
 from ckpt_tui.store.paths import inside
-from ckpt_tui.store.restore.plan import Mention, Plan
+from ckpt_tui.store.restore.plan import Item, Mention, Plan
 from ckpt_tui.store.settings import load_settings
 from ckpt_tui.store.wording import count, some
 
@@ -20,13 +20,17 @@ if TYPE_CHECKING:
 ROLL_FORWARD = "A restore can't take these back; roll forward in git instead. The list is a best effort."
 
 
-def unreached_mentions(project: Project, turn: Turn, copy: FolderCopy | None) -> tuple[Mention, ...]:
-    """Commands that may have changed files which neither a recorded diff nor a snapshot covers."""
-    events = project.events
+def unreached_mentions(
+    project: Project, turn: Turn, copy: FolderCopy | None, items: Iterable[Item]
+) -> tuple[Mention, ...]:
+    """Commands that may have changed files which no snapshot, recorded diff or item of the plan covers."""
+    events, planned = project.events, {project.recorded(item.path) for item in items if item.target and not item.reason}
     if not any(call.act is Act.SHELL for later in project.session.since(turn) for call in later.calls):
         return ()
 
     def covered(call: Call, writes: Writes) -> bool:
+        if not writes.unknown and planned.issuperset(writes.named):
+            return True
         if copy:
             return not any(isinstance(copy.state(project.here(path)), str) for path in writes.named)
         changed = events.diffed.get((call.source.transcript, call.result_spot), [])

@@ -102,7 +102,8 @@ class Plan:
         wanted = list(paths)
         for path in wanted:
             if not any(inside(item.path, path) for item in self.items):
-                raise Problem(f"This restore would not change {path}.", "--dry-run lists what it would change.")
+                hint = "--dry-run lists what it would change, and `ckpt-tui audit` what git can put back."
+                raise Problem(f"This restore would not change {path}.", hint)
         return replace(self, items=tuple(item for item in self.items if any(inside(item.path, p) for p in wanted)))
 
     def why_nothing_to_write(self) -> str:

@@ -74,7 +74,7 @@ def plan_revert(project: Project, turn: Turn) -> Plan:
         project.session.id,
         turn.id,
         running_warnings(project.places.client, project.root),
-        tuple(mention for mention in unreached_mentions(project, turn, start.copy) if mention.prompt == turn.number),
+        tuple(one for one in unreached_mentions(project, turn, start.copy, items) if one.prompt == turn.number),
         outside_mentions(project, [turn]),
     )
     return start.copy.with_folders(plan) if start.copy else plan

@@ -99,7 +99,7 @@ class Checkpoint:
             session.id,
             self.turn.id,
             (*running_warnings(project.places.client, project.root), *self.warnings),
-            unreached_mentions(project, self.turn, self.copy if complete else None),
+            unreached_mentions(project, self.turn, self.copy if complete else None, items),
             outside_mentions(project, session.since(self.turn)),
         )
         return self.copy.with_folders(plan) if self.copy else plan

@@ -55,6 +55,20 @@ def test_opening_a_search_hit_lands_on_its_prompt(stage, places, shop):
     use(places, shop, scene)
 
 
+def test_a_search_may_begin_with_a_letter_that_moves_and_finds_what_a_command_removed(stage, places, shop):
+    stage.prompt("Tidy")
+    stage.shell("rm guide.md")
+    stage.prompt("Something later")
+
+    async def scene(user):
+        await user.burst("'guide.md")
+        assert "/ guide.md" in user.sees and "command: rm guide.md" in user.sees
+        await user.burst("ctrl+u 'guide enter")
+        assert 'before "Tidy"' in user.sees
+
+    use(places, shop, scene)
+
+
 @pytest.mark.parametrize(
     ("start", "seen"),
     [({"session": "only"}, 'before "One"'), ({"latest": True}, 'before "Three"'), ({"session": "twin"}, "/ twin")],
@@ -221,6 +235,27 @@ def test_keys_can_be_remapped_and_choices_are_remembered(stage, places, shop):
 
     use(places, shop, choose)
     use(places, shop, come_back)
+
+
+def test_a_remapped_key_keeps_its_place_and_a_clash_is_named(stage, places, shop):
+    edited(stage)
+    configure(places, '[keys]\nundo = "z"\ntick = "t"\nview = "x"')
+
+    async def scene(user):
+        await user.press("enter")
+        assert "z Undo" in user.sees and "keys.view has the key of revert." in user.sees
+        await user.press("space")
+        assert "Done." in user.sees
+
+    use(places, shop, scene, size=(80, 24))
+
+
+def test_a_palette_with_no_match_says_so(stage, places, shop):
+    async def scene(user):
+        await user.press("ctrl+p 'zzz")
+        assert "No command has that name" in user.sees
+
+    use(places, shop, scene)
 
 
 def test_the_mouse_selects_ticks_and_opens(stage, places, shop):

@@ -40,8 +40,23 @@ def test_a_failure_is_one_line_and_with_json_still_one_document(cli):
     assert (ran.err, json.loads(ran.out)) == ("ckpt-tui: There is no restore to undo.\n", {"error": ran.err[10:-1]})
 
 
-def test_in_a_pipe_a_mistyped_command_gets_a_suggestion(cli):
+def test_a_mistyped_command_gets_a_suggestion(cli):
     assert "Did you mean `ckpt-tui sessions`?" in cli.run("sesions").err
+    assert "Did you mean `ckpt-tui restore`?" in cli.run("restor", "1a2b", 2).err
+    assert cli.run("help", "undo").out == cli.run("undo", "--help").out
+
+
+def test_a_usage_error_with_json_is_one_document(cli):
+    ran = cli.run("restore", "1a2b", "--json")
+    assert (ran.status, "CHECKPOINT" in json.loads(ran.out)["error"]) == (2, True)
+
+
+def test_a_files_name_is_enough_if_it_can_mean_only_one(stage, shop, cli):
+    edited(stage, ["src/cart.py", "src/a.py", "tests/a.py", "src/b.py"]).put("b.py", b"another file\n")
+    restore = ("restore", stage.id, 1, "--yes", "--path")
+    assert cli.json(*restore, "cart.py")["restored"] == [str(shop / "src/cart.py")]
+    assert "Give more of its path" in cli.run(*restore, "a.py").err
+    assert "would not change" in cli.run(*restore, "b.py").err
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,73 @@ def test_two_of_five_files_from_three_prompts_ago(stage, places, shop):
     assert contents(shop, FIVE) == ["old\n", "new\n", "old\n", "new\n", "new\n"]
 
 
+def test_a_burst_of_keys_does_what_the_same_keys_do_slowly(stage, places, shop):
+    stage.put("a.txt", b"0\n")
+    for number in range(4):
+        stage.prompt(f"Count to {number + 1}")
+        stage.edit("a.txt", f"{number}", f"{number + 1}")
+
+    async def scene(user):
+        await user.burst("enter up up enter 3 y")
+        assert (shop / "a.txt").read_text() == "1\n"
+        await user.burst("escape down enter 3 y")
+        assert (shop / "a.txt").read_text() == "2\n"
+        await user.burst("u y '/debug enter")
+        assert (shop / "a.txt").read_text() == "1\n" and "The log is empty" in user.sees
+
+    use(places, shop, scene)
+
+
+def test_backing_out_of_a_question_writes_nothing_and_says_so(stage, places, shop):
+    edited(stage)
+
+    async def scene(user):
+        await user.press("enter enter 3 enter")
+        assert "Nothing was written" in user.sees
+        await user.press("enter 3 ctrl+c")
+        assert user.app.return_code == 0
+
+    use(places, shop, scene)
+    assert (shop / "a.txt").read_text() == "new\n"
+
+
+def test_putting_everything_back_leaves_out_what_may_be_a_persons_work(stage, places, shop):
+    for name in ("README.md", "notes.md"):
+        stage.put(name, b"committed\n")
+    commit(shop, when=stage.clock - 10)
+    stage.prompt("Tidy")
+    stage.put("made.txt", b"by the shell\n")
+    stage.shell("rm README.md; echo by the shell > made.txt")
+    (shop / "README.md").unlink()
+    for name in ("draft.md", "notes.md"):
+        (shop / name).write_text("mine\n")
+
+    async def scene(user):
+        await user.press("enter A P enter y")
+        assert "but skipped 2 files" in user.sees
+
+    use(places, shop, scene)
+    left = {path.name: path.read_text() for path in shop.glob("*.*") if path.is_file()}
+    assert left == {"README.md": "committed\n", "draft.md": "mine\n", "notes.md": "mine\n"}
+
+
+def test_the_audit_puts_back_a_removed_file_that_only_the_checkpoint_has(stage, places, shop):
+    commit(shop, when=stage.clock - 10)
+    edited(stage).prompt("Tidy")
+    stage.shell("rm a.txt")
+    (shop / "a.txt").unlink()
+
+    async def scene(user):
+        await user.press("enter")
+        assert "Not reached" not in user.sees
+        await user.press("A")
+        assert "a restore brings it back" in user.sees
+        await user.press("p enter y")
+
+    use(places, shop, scene)
+    assert (shop / "a.txt").read_text() == "new\n"
+
+
 def test_someone_elses_change_is_written_only_if_it_is_ticked_by_itself(stage, places, shop):
     edited(stage, ["a.txt", "b.txt"])
     (shop / "b.txt").write_text("mine\n")
@@ -137,13 +204,16 @@ def test_a_removed_file_that_was_read_is_saved_elsewhere_as_partial(stage, place
 
 
 def test_a_wrong_restore_is_undone_from_the_picker_and_redone_from_the_history(stage, places, shop, cli):
+    commit(shop, when=stage.clock - 10)
     cli.json("restore", edited(stage).id, 1, "--yes")
 
     async def scene(user):
         assert 'takes back: Rewind to before "Make it new"' in user.sees
         await user.press("ctrl+z y")
-        assert (shop / "a.txt").read_text() == "new\n"
-        await user.press("h enter enter y")
+        assert (shop / "a.txt").read_text() == "new\n" and "edited by this session (prompt 1)" in user.sees
+        await user.press("u")
+        assert "Redo?" in user.sees
+        await user.press("n h enter enter y")
 
     use(places, shop, scene)
     assert (shop / "a.txt").read_text() == "old\n"
