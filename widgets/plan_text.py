@@ -45,7 +45,7 @@ def cautions(plan: Plan) -> list[Content]:
             ]
         )
     if plan.unreached:
-        rows.append(line(("$ Not reached: these commands may have changed other files; see the audit.", ACCENT)))
+        rows.append(line(("$ Not reached: these commands may have changed more; see the audit.", ACCENT)))
         rows += _some(
             [
                 line((f"  prompt {m.prompt}{', subagent' * bool(m.agent)}  ", MUTED), one_line(m.command))

@@ -83,7 +83,7 @@ COMMANDS = {
         "sessions --all --search coupon",
         one_of({"--all": "of every project", "--worktrees": "of every worktree of this repository"}),
         flag("--branch", "only those on the current branch"),
-        argument("--search", metavar="TEXT", help="words in titles, prompts, replies, branches or edited paths"),
+        argument("--search", metavar="TEXT", help="words in titles, prompts, replies, branches, paths, rm or mv"),
         argument("--touched", metavar="FILE", help="only those that edited this file"),
     ),
     "checkpoints": Command("inspecting.checkpoints", "list a session's prompts", "checkpoints 1a2b3c4d", SESSION),

@@ -242,7 +242,8 @@ class PickerScreen(SessionPage):
         typing = self.sought is not None and (len(key) == 1 or key in ("space", "escape"))
         stale = self.listing is None or (self.listing.sought, self.listing.scope) != (self._sought_words, self.scope)
         waits = stale and self.is_busy("list") and key in self.active_bindings and not typing
-        return not waits and super().is_ready_for(key)
+        opening = (self.ckpt.start.latest or self.ckpt.start.session) and (not self._settled or self.is_busy("start"))
+        return not (waits or opening) and super().is_ready_for(key)
 
     @property
     def _sought_words(self) -> str:

@@ -67,7 +67,7 @@ class Causes:
         if changed_later and (rival := checkpoint.rivals.last_to_edit(recorded, turn.time)):
             return Leftover(path, status, f'another session: "{rival}"')
         if ours and changed_later and not checkpoint.finder.left_by_session(recorded, now):
-            return Leftover(path, status, f"changed by someone else, after: {describe(checkpoint, ours)}")
+            return Leftover(path, status, f"{describe(checkpoint, ours)}; touched again since", not ours.changes_file)
         if ours:
             return Leftover(path, status, describe(checkpoint, ours), not ours.changes_file, by_the_session=True)
         if 0 < now.modified < turn.time:
