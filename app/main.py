@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -63,6 +64,10 @@ class CkptApp(App[None]):
         sys.setswitchinterval(0.001)
         if self.keymap:
             self.set_keymap(complete_keymap(self.keymap))
+
+    def on_ready(self) -> None:
+        # A collection stops every thread, so from the first frame on they are many and short.
+        gc.set_threshold(2000, 1, 150)
 
     async def on_event(self, event: events.Event) -> None:
         typed = isinstance(event, events.Paste) or (isinstance(event, events.Key) and event.key != "ctrl+c")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import groupby
 
 from textual import events
 from textual.binding import Binding
@@ -17,6 +18,7 @@ from ckpt_tui.widgets.text import MUTED, fit, text
 
 # Takes a line's number and the width that it may use.
 Draw = Callable[[int, int], Content]
+_MOST_KEPT = 200
 
 MOVEMENT_KEYS = [
     Binding("down,j", "move(1)", "Down", show=False, id="down"),
@@ -39,7 +41,8 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         self.count = 0
         self._draw: Draw = lambda number, width: Content("")
         self._message = Content("")
-        self._drawn: dict[tuple[int, int, Style], Strip] = {}
+        self._drawn: dict[int, Strip] = {}
+        self._drawn_at = 0, 0
         self.set_title(title)
 
     def set_title(self, title: str | Content, subtitle: str | Content = "") -> None:
@@ -60,6 +63,13 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
     def on_resize(self) -> None:
         self._fit_scroll_range()
 
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        """The scrollbar costs more to draw than the lines do, so its thumb moves a whole cell at a time."""
+        if self.show_vertical_scrollbar:
+            cell = max(self.max_scroll_y, 1) / max(self.size.height, 1)
+            self.vertical_scrollbar.position = round(new_value / cell) * cell
+        self.refresh(self.size.region)
+
     def show_message(self, message: str | Content) -> None:
         self._message = text((message, MUTED) if isinstance(message, str) else message)
         self.show(0, self._draw)
@@ -72,15 +82,26 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         super().notify_style_update()
         self._drawn.clear()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """After a scroll Textual would draw and frame every line anew. One that has only moved is reused instead."""
+        inner, width = self.scrollable_content_region, self.region.width
+        if self._drawn_at != (inner.width, width) or len(self._drawn) > _MOST_KEPT:
+            self._drawn_at, self._drawn = (inner.width, width), {}
+        top, first = self.gutter.top, self.scroll_offset.y
+        numbers = {top + y: first + y for y in range(inner.height)}
+        strips: list[Strip] = []
+        for is_drawn, group in groupby(crop.line_range, lambda y: numbers.get(y) in self._drawn):
+            run = list(group)
+            if is_drawn:
+                strips += [self._drawn[numbers[y]] for y in run]
+            else:
+                strips += (new := super().render_lines(Region(0, run[0], width, len(run))))
+                self._drawn |= {numbers[y]: strip for y, strip in zip(run, new, strict=True) if y in numbers}
+        return [strip.crop(crop.x, crop.right) for strip in strips]
+
     def render_line(self, y: int) -> Strip:
         number, width = y + self.scroll_offset.y, self.scrollable_content_region.width
-        style = self._style_of(number)
-        if (number, width, style) not in self._drawn:
-            if len(self._drawn) > 1000:
-                self._drawn.clear()
-            content = fit(self._content_of(number, width), width)
-            self._drawn[number, width, style] = Strip(content.render_segments(style), width)
-        return self._drawn[number, width, style]
+        return Strip(fit(self._content_of(number, width), width).render_segments(self._style_of(number)), width)
 
     def _style_of(self, number: int) -> Style:
         return self.visual_style
@@ -158,7 +179,7 @@ class RowList(Pager):
         if row != previous:
             self.cursor = row
             changed = (previous, row)
-            self._drawn = {key: strip for key, strip in self._drawn.items() if key[0] // self.row_height not in changed}
+            self._drawn = {n: strip for n, strip in self._drawn.items() if n // self.row_height not in changed}
             self._reveal_cursor()
             for one in changed:
                 self.refresh_lines(one * self.row_height, self.row_height)

@@ -40,4 +40,4 @@ class SessionPreview(Pager, can_focus=False):
         else:
             self.show_message("No prompts yet.")
         last = next((turn.number + 2 for turn in turns if turn.id == sought_prompt), len(turns))
-        self.scroll_to(y=max(0, last - self.size.height), animate=False)
+        self.scroll_to(y=max(0, last - self.size.height), animate=False, force=True, immediate=True)

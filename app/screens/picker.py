@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -53,7 +54,7 @@ class PickerScreen(SessionPage):
         self._open_groups: set[str] = set()
         self._progress = 1.0
         self._previewed: tuple[str, int, str] | None = None
-        self._settled = self._from_top = False
+        self._settled = self._from_top = self._could_expand = False
         self._last_key = "", 0.0
 
     def body(self) -> ComposeResult:
@@ -205,12 +206,14 @@ class PickerScreen(SessionPage):
         return hit.prompt if hit else ""
 
     def on_row_list_moved(self) -> None:
+        if self._could_expand != self.check_action("expand", ()):
+            self._could_expand = not self._could_expand
+            self.refresh_bindings()
         row = self.entry.row if self.entry else None
         showing = (row.transcript, row.size, self._hit_prompt()) if row else None
         if showing == self._previewed and row:
             return
         self._previewed = showing
-        self.refresh_bindings()
         self.cancel("preview")
         if not row or row.size > _MAX_PREVIEWED:
             self.preview.show_nothing(f"This session is {size(row.size)}. Press enter to open it." if row else "")
@@ -229,7 +232,7 @@ class PickerScreen(SessionPage):
         from ckpt_tui.store.restore.mentions import turn_facts
 
         session = self.ckpt.load(transcript, wanted)
-        for turn in session.turns[-50:]:
+        for turn in takewhile(lambda _: wanted(), session.turns[-50:]):
             turn_facts(turn, self.ckpt.settings.commands_outside)
         return session
 

@@ -26,7 +26,7 @@ def load_session(transcript: str, still_wanted: Callable[[], bool] = lambda: Tru
     loader = _Loader(transcript)
     for number, record in enumerate(loader.reader):
         loader.feed(record)
-        if number % 2000 == 1999 and not still_wanted():
+        if number % 64 == 63 and not still_wanted():
             break
     session = loader.finish()
     if loader.forked_from and depth < _MAX_ANCESTORS:

@@ -271,3 +271,31 @@ def test_the_mouse_selects_ticks_and_opens(stage, places, shop):
 
     use(places, shop, scene)
     assert [(shop / name).read_text() for name in ("a.txt", "b.txt")] == ["old\n", "new\n"]
+
+
+def test_lines_that_are_reused_look_as_if_drawn_anew(stage, places, shop):
+    for number in range(60):
+        stage.prompt(f"Step {number}.")
+
+    async def scene(user):
+        assert "Step 59." in user.sees and "Step 20." not in user.sees
+        await user.press("enter")
+        timeline = user.app.screen.timeline
+
+        def look():
+            return [list(strip) for strip in timeline.render_lines(timeline.outer_size.region)]
+
+        for step in ["up", "pageup up up", "tab", "shift+tab g down", "textual-light", (100, 24), "G up"]:
+            if isinstance(step, tuple):
+                await user.pilot.resize_terminal(*step)
+            elif step in user.app.available_themes:
+                user.app.theme = step
+            else:
+                await user.press(step)
+            await user.settle()
+            reused = look()
+            timeline.redraw()
+            assert reused == look(), step
+        assert "Step 59." in user.row
+
+    use(places, shop, scene)
