@@ -79,7 +79,7 @@ class PickerScreen(SessionPage):
     def _first_listing(self) -> Listing:
         catalog = self.ckpt.catalog
         if not os.path.exists(catalog.path):
-            catalog.refresh(self.scope.likely_projects, lambda done, total: False)
+            catalog.index_newest(self.scope.likely_projects)
         return load_listing(self.places, catalog, self.scope, "")
 
     def on_screen_resume(self) -> None:

@@ -94,8 +94,17 @@ class Catalog:
         """Says whether anything changed. `only` has the starts of project names; `progress` returns False to stop."""
         return self._use(lambda database: self._refresh(database, only, progress), rebuild=False)
 
+    def index_newest(self, only: Collection[str] | None) -> None:
+        """Enough for the first rows, without waiting for helpers to start."""
+        self._use(lambda database: self._refresh(database, only, lambda done, total: False, alone=True), rebuild=False)
+
     def _refresh(
-        self, database: sqlite3.Connection, only: Collection[str] | None, progress: Callable[[int, int], bool]
+        self,
+        database: sqlite3.Connection,
+        only: Collection[str] | None,
+        progress: Callable[[int, int], bool],
+        *,
+        alone: bool = False,
     ) -> bool:
         present = self._transcripts(only)
         known = {row[0]: row[1:] for row in database.execute("SELECT key, size, modified, linked FROM files")}
@@ -110,7 +119,8 @@ class Catalog:
                     for (file,) in database.execute("SELECT id FROM files WHERE key = ?", (key,)).fetchall():
                         db.forget(database, file)
         total, done = sum(max(0, present[key][0] - max(0, known.get(key, (0,))[0])) for key in stale), 0
-        for length in self._index(database, sorted(stale, key=lambda key: -present[key][1]), present, total):
+        alone = alone or total <= _WORTH_HELPERS or bool(self._in_memory)
+        for length in self._index(database, sorted(stale, key=lambda key: -present[key][1]), present, alone):
             if not progress(done := done + length, total):
                 break
         if gone or database.execute("SELECT 1 FROM files WHERE NOT linked").fetchone():
@@ -120,9 +130,9 @@ class Catalog:
         return True
 
     def _index(
-        self, database: sqlite3.Connection, keys: list[str], present: dict[str, tuple[int, int]], total: int
+        self, database: sqlite3.Connection, keys: list[str], present: dict[str, tuple[int, int]], alone: bool
     ) -> Iterator[int]:
-        if total > _WORTH_HELPERS and not self._in_memory:
+        if not alone:
             from ckpt_tui.store.index.helpers import index_with_helpers
 
             yield from index_with_helpers(self.path, [(key, self.path_of(key)) for key in keys])
