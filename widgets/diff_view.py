@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby, zip_longest
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, fit, text
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
+    from pygments.token import _TokenType
 
 _MAX_COLOURED_LINE = 500
 _SIDEWAYS_STEP = 8
@@ -129,13 +130,18 @@ class DiffView(Pager):
         code, spans = _shown(line.text, hide_cr, self._column + width + _MAX_COLOURED_LINE), []
         if self._prepared.lexer and len(code) <= _MAX_COLOURED_LINE:
             for start, token, piece in self._prepared.lexer.get_tokens_unprocessed(code + "\n"):
-                style = next((_SYNTAX[str(kind)] for kind in token.split()[::-1] if str(kind) in _SYNTAX), "")
+                style = _style_of(token)
                 spans += [Span(start, min(start + len(piece), len(code)), style)] if style and start < len(code) else []
         if line.partner is not None:
             partner = _shown(line.partner, line.text.endswith("\r\n"), self._column + width + _MAX_COLOURED_LINE)
             spans += [Span(start, end, f"bold underline on {tint} 30%") for start, end in changed_words(code, partner)]
         unended = "" if line.text.endswith("\n") or not tint else " (no newline)"
         return text(Content(code, spans), (unended, f"{WARN} {MUTED}"))[self._column :]
+
+
+@cache
+def _style_of(token: _TokenType) -> str:
+    return next((_SYNTAX[str(kind)] for kind in token.split()[::-1] if str(kind) in _SYNTAX), "")
 
 
 def _shown(code: str, hide_cr: bool, limit: int) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
+from importlib import import_module
 
 from ckpt_tui.app.cli.arguments import COMMANDS, app_parser, fill, likely_command
 from ckpt_tui.app.cli.terminal import DONE, Terminal
@@ -16,12 +17,21 @@ def _require_terminal(word: str | None = None) -> None:
         raise Problem("The app needs a terminal.", likely_command(word or ""))
 
 
+def _unthrottle_frames() -> None:
+    """After a slow frame Textual waits for its next tick, which at 60 a second holds a key up for as much as 30 ms."""
+    if "TEXTUAL_FPS" not in os.environ:
+        os.environ["TEXTUAL_FPS"] = "500"
+        import_module("textual.constants")
+        del os.environ["TEXTUAL_FPS"]  # a resumed client must not inherit it
+
+
 def open_app(terminal: Terminal, options: Namespace) -> int:
     if options.version:
         from importlib.metadata import version
 
         return terminal.result(None, [f"ckpt-tui {version('ckpt-tui')}"])
     _require_terminal(options.session)
+    _unthrottle_frames()
     from ckpt_tui.app.main import CkptApp, Start
 
     start = Start(options.session or "", options.latest, os.path.expanduser(options.root or ""))
@@ -46,6 +56,7 @@ def demo(terminal: Terminal, options: Namespace) -> int:
         document = {"project": str(project), "environment": variables}
         return terminal.result(document, [f"cd {shlex.quote(str(project))} && {command}"])
     _require_terminal()
+    _unthrottle_frames()
     from ckpt_tui.app.main import CkptApp, Start
 
     with tempfile.TemporaryDirectory(prefix="ckpt-demo-", ignore_cleanup_errors=True) as folder:

@@ -178,10 +178,12 @@ class FileHistory:
             previous = version
         return False
 
-    def changed_by_others(self, since: float, until: float = NOW) -> bool:
+    def changed_by_others(self, since: float, until: float, still_wanted: Callable[[], bool] = lambda: True) -> bool:
         """Whether a copy or a reading shows text that neither the session's tools nor its commands account for."""
         accounted_for, texts = False, set()
         for event, version in self._play(self.place_of(since), self.place_of(until)):
+            if not still_wanted():
+                break
             act = event.call.act if isinstance(event, Used) else None
             if isinstance(event, Used) and act is Act.TOUCHED and event.time < event.call.ended:
                 continue  # a change between turns, which the next copy shows

@@ -112,7 +112,8 @@ class Checkpoint:
         rewritten = {file.path for entry in self.journal.entries if entry.time >= self.turn.time for file in entry.code}
         paths |= {path for path in rewritten if any(call.changes_file for call in self._calls_on(path))}
         files = names_by_file(project, paths, self.turn.time)
-        items = [item for real, names in files.items() if still_wanted() and (item := self._item(real, names))]
+        found = (self._item(real, names, still_wanted) for real, names in files.items() if still_wanted())
+        items = [item for item in found if item]
         items = spare_only_copies(items, self.turn.time, project.root, self.journal)
         ours = {item.path for item in items if self.journal.origin(item.path, item.now)[1]}
         return guarded(items, project.places, replaceable=set(filter(None, map(replaceable, items))), ours=ours)
@@ -120,7 +121,7 @@ class Checkpoint:
     def _calls_on(self, path: str) -> list[Call]:
         return self.project.events.calls.get(self.project.recorded(path), [])
 
-    def _item(self, real: str, names: list[str]) -> Item | None:
+    def _item(self, real: str, names: list[str], still_wanted: Callable[[], bool]) -> Item | None:
         """Of a file's names, the one that was changed first has the evidence from before all of the changes."""
         path, now = names[0], current(real)
         finding = self.find(path, now)
@@ -142,15 +143,15 @@ class Checkpoint:
             return replace(item, blocked="its worktree has been removed")
         conflict = min(self._conflict(name, item) for name in names)
         conflict = conflict or (self.why_only_copy(path) if item.action == "delete" else "")
-        if not (conflict or item.note) and self._takes_others_work(path, item):
+        if not (conflict or item.note) and self._takes_others_work(path, item, still_wanted):
             item = replace(item, note="Someone else also changed it since this prompt, and that change goes too.")
         return replace(item, doubt=finding.doubt, conflict=conflict)
 
-    def _takes_others_work(self, path: str, item: Item) -> bool:
+    def _takes_others_work(self, path: str, item: Item, still_wanted: Callable[[], bool]) -> bool:
         """With a snapshot, that is a conflict already."""
         if item.evidence == SNAPSHOT or not item.now.exists or self.journal.origin(item.path, item.now)[1]:
             return False
-        return self.finder.history(self.project.recorded(path)).changed_by_others(self.turn.time)
+        return self.finder.history(self.project.recorded(path)).changed_by_others(self.turn.time, NOW, still_wanted)
 
     def why_only_copy(self, path: str) -> str:
         """Empty, unless a recorded `mv` brought the file here from a place that can't be restored."""
