@@ -59,7 +59,7 @@ class Causes:
             return Leftover(path, status, _UNKNOWN)
         project, turn = checkpoint.project, checkpoint.turn
         recorded, events = project.recorded(path), project.events
-        edits = [call for call in events.calls.get(recorded, []) if call.changes_file]
+        edits = events.changes_to(recorded)
         named = [call for call, writes in events.writers if writes.names(recorded)]
         running = [call for call, _ in events.writers if call.started <= now.modified <= call.ended]
         ours = max((c for c in edits + named + running if c.ended >= turn.time), key=lambda c: c.ended, default=None)

@@ -75,6 +75,10 @@ class SessionEvents:
                     self.calls[call.subject].append(call)
         self._commands = [call for turn in session.turns for call in turn.calls if call.act is Act.SHELL]
 
+    def changes_to(self, path: str, since: float = float("-inf")) -> list[Call]:
+        """The edits and recorded shell changes to a file."""
+        return [call for call in self.calls.get(path, []) if call.changes_file and call.ended >= since]
+
     @cached_property
     def writers(self) -> list[tuple[Call, Writes]]:
         """The commands that may have changed files."""

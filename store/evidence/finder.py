@@ -50,8 +50,7 @@ class Finder:
         """Every file that the client tracked from this prompt on, or that a tool changed."""
         moment = self.turn.time
         tracked = {path for path, found in self.events.backups.items() if found[-1][0].time >= moment}
-        calls = self.events.calls
-        return tracked | {path for path in calls if any(c.changes_file and c.ended >= moment for c in calls[path])}
+        return tracked | {path for path in self.events.calls if self.events.changes_to(path, moment)}
 
     def read_then_named(self) -> set[str]:
         """Files that the session read, and that a command since this prompt names."""
@@ -103,8 +102,7 @@ class Finder:
 
     def _older_than_its_creation(self, path: str) -> bool:
         """A shell diff also reports a file as created when the command only stopped git from ignoring it."""
-        since = (call for call in self.events.calls.get(path, []) if call.changes_file and call.ended >= self.turn.time)
-        first = next(since, None)
+        first = next(iter(self.events.changes_to(path, self.turn.time)), None)
         if first is None or first.act is not Act.SHELL_CHANGE or self.events.moved_from(path, self.turn.time):
             return False
         others = self.events.diffed[first.source.transcript, first.result_spot]
@@ -151,7 +149,7 @@ class Finder:
 
     def left_by_session(self, path: str, now: State) -> bool:
         """Whether what is on disk is this session's doing."""
-        changes = [call for call in self.events.calls.get(path, []) if call.changes_file]
+        changes = self.events.changes_to(path)
         if changes and changes[-1].started - _slack(now) <= now.modified <= changes[-1].ended + CLOCK_SLACK:
             return True
         history = self.history(path)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
+from ckpt_tui.store.evidence.events import NOW
 from ckpt_tui.store.paths import lineage, normal
 from ckpt_tui.store.restore.guards import folder_trouble
 from ckpt_tui.store.restore.project import Project
@@ -33,8 +34,8 @@ def names_by_file(project: Project, paths: Iterable[str], since: float) -> dict[
     """Each real place with the paths that lead to it, in the order in which the session first changed them."""
 
     def first_change(path: str) -> tuple[float, str]:
-        calls = project.events.calls.get(project.recorded(path), [])
-        return next((call.ended for call in calls if call.changes_file and call.ended >= since), float("inf")), path
+        changes = project.events.changes_to(project.recorded(path), since)
+        return changes[0].ended if changes else NOW, path
 
     names: dict[str, list[str]] = {}
     for path in sorted(paths, key=first_change):

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ckpt_tui.store.client.running import running_warnings
-from ckpt_tui.store.client.session import Call, Turn
+from ckpt_tui.store.client.session import Turn
 from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.evidence.events import INSTANT, NOW, Seen
 from ckpt_tui.store.evidence.finder import Finder, Finding
@@ -110,16 +110,13 @@ class Checkpoint:
         paths |= {path for path in map(project.here, self.finder.read_then_named()) if not os.path.lexists(path)}
         paths |= self.copy.changed_paths() if self.copy else set()
         rewritten = {file.path for entry in self.journal.entries if entry.time >= self.turn.time for file in entry.code}
-        paths |= {path for path in rewritten if any(call.changes_file for call in self._calls_on(path))}
+        paths |= {path for path in rewritten if project.events.changes_to(project.recorded(path))}
         files = names_by_file(project, paths, self.turn.time)
         found = (self._item(real, names, still_wanted) for real, names in files.items() if still_wanted())
         items = [item for item in found if item]
         items = spare_only_copies(items, self.turn.time, project.root, self.journal)
         ours = {item.path for item in items if self.journal.origin(item.path, item.now)[1]}
         return guarded(items, project.places, replaceable=set(filter(None, map(replaceable, items))), ours=ours)
-
-    def _calls_on(self, path: str) -> list[Call]:
-        return self.project.events.calls.get(self.project.recorded(path), [])
 
     def _item(self, real: str, names: list[str], still_wanted: Callable[[], bool]) -> Item | None:
         """Of a file's names, the one that was changed first has the evidence from before all of the changes."""

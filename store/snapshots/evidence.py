@@ -179,7 +179,7 @@ class Authors:
         if span.ours and not span.rival:
             return True
         modified = state.modified if isinstance(state, State) else 0
-        calls = [call for call in self._events.calls.get(path, []) if call.changes_file]
+        calls = self._events.changes_to(path)
         calls += [call for call, writes in self._events.writers if writes.names(path) or not span.rival]
         return any(
             span.start <= call.ended
