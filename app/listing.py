@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ckpt_tui.store.client.running import RunningClient, running_clients
@@ -34,14 +34,12 @@ class Listing:
     warnings: list[str]
     last_restore: str
     made: float
+    expiring: int = 0
 
     def marks(self, row: SessionRow) -> SessionMarks:
         client = self.running.get(row.id)
         background = row.background or bool(client and client.background)
         return SessionMarks(bool(client), background, row.id in self.pinned, days_left(row.modified, self.cleanup))
-
-    def expiring(self) -> int:
-        return sum(self.marks(row).expiring for group in self.groups for row, _ in group)
 
 
 def load_listing(places: Places, catalog: Catalog, scope: Scope, sought: str) -> Listing:
@@ -49,7 +47,7 @@ def load_listing(places: Places, catalog: Catalog, scope: Scope, sought: str) ->
     hits = {row.file: hit for row, hit in catalog.search(sought, rows)} if sought else {}
     groups = [[Member(row, ())] for row in rows if row.file in hits] if sought else grouped(rows)
     warnings = [f"{os.path.basename(path)} can't be read: {cause}" for path, cause in catalog.failures()[:2]]
-    return Listing(
+    listing = Listing(
         groups,
         sum(map(len, groups)),
         scope,
@@ -62,6 +60,7 @@ def load_listing(places: Places, catalog: Catalog, scope: Scope, sought: str) ->
         _last_restore(places),
         time.time(),
     )
+    return replace(listing, expiring=sum(listing.marks(row).expiring for group in groups for row, _ in group))
 
 
 def _hook_failure(places: Places) -> list[str]:

@@ -13,7 +13,7 @@ from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.text import BAD, GOOD, MUTED, WARN, line, line_counts, spread, tail, text
 
 MARKS = {"change": ("M", WARN), "create": ("A", GOOD), "delete": ("D", BAD), "skip": ("?", MUTED)}
-_HAPPENED = {"changed": ("changed", WARN), "added": ("added  ", GOOD), "deleted": ("deleted", BAD)}
+HAPPENED = {"changed": ("changed", WARN), "added": ("added  ", GOOD), "deleted": ("deleted", BAD)}
 _BOX_ENDS = 4
 
 
@@ -74,7 +74,7 @@ class FileList(RowList):
     def _draw_item(self, row: int, width: int) -> Content:
         item = self.items[row]
         box = "" if not self.tickable else " ─  " if item.blocked else "[x] " if item.path in self.ticked else "[ ] "
-        mark = _HAPPENED[item.what_happened] if self.as_history else MARKS[item.action]
+        mark = HAPPENED[item.what_happened] if self.as_history else MARKS[item.action]
         start = text((box, MUTED if item.blocked else ""), mark, " ")
         counts = line_counts(*self.counts.get(item.path, (0, 0))[:: -1 if self.as_history else 1])
         outside = "" if inside(item.path, self._root) else "outside · "

@@ -141,8 +141,8 @@ class PickerScreen(SessionPage):
         self._from_top = False
         self._show_heading()
         news = [line((f"⚠ {warning}", WARN)) for warning in listing.warnings]
-        if expiring := listing.expiring():
-            warning = f"⚠ Claude Code's cleanup is about to take {count(expiring, 'session')}"
+        if listing.expiring:
+            warning = f"⚠ Claude Code's cleanup is about to take {count(listing.expiring, 'session')}"
             news.append(line((f"{warning}; {self.key_for('pin')} keeps one.", WARN)))
         if listing.last_restore:
             news.append(line((f"{self.key_for('undo')} takes back: ", ACCENT), (listing.last_restore, MUTED)))

@@ -22,17 +22,13 @@ from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.snapshots.switch import Switch
 from ckpt_tui.store.state import ABSENT, State
 from ckpt_tui.store.wording import one_line
+from ckpt_tui.widgets.file_list import HAPPENED
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.plan_text import report_rows
 from ckpt_tui.widgets.prose import Prose
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line, lines, spread, tail
 
-_MARKS = {
-    "modified": ("changed", WARN),
-    "added": ("added  ", GOOD),
-    "deleted": ("deleted", BAD),
-    LOST: ("lost   ", BAD),
-}
+_MARKS = HAPPENED | {"modified": HAPPENED["changed"], LOST: ("lost   ", BAD)}
 
 
 class ResultScreen(DiffPage):
