@@ -18,15 +18,24 @@ class KeyBar(Widget):
     def __init__(self) -> None:
         super().__init__()
         self._targets: list[tuple[int, str]] = []
+        self._shown: dict[str | None, Binding] = {}
 
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, lambda screen: self.refresh())
+        self.screen.bindings_updated_signal.subscribe(self, lambda screen: self._follow_bindings())
 
-    def render(self) -> Content:
-        shown: dict[str | None, Binding] = {}
+    def _follow_bindings(self) -> None:
+        if list(self._offered().values()) != list(self._shown.values()):
+            self.refresh()
+
+    def _offered(self) -> dict[str | None, Binding]:
+        offered: dict[str | None, Binding] = {}
         for _, binding, enabled, _ in self.screen.active_bindings.values():
             if binding.show and enabled:
-                shown.setdefault(binding.id, binding)
+                offered.setdefault(binding.id, binding)
+        return offered
+
+    def render(self) -> Content:
+        shown = self._shown = self._offered()
         entries = {
             name: text((f" {self.app.get_key_display(binding)}", f"bold {ACCENT}"), f" {binding.description} ")
             for name, binding in shown.items()

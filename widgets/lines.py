@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import groupby
 
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
 
+from ckpt_tui.widgets.line_canvas import LineCanvas
 from ckpt_tui.widgets.text import MUTED, fit, text
 
 # Takes a line's number and the width that it may use.
 Draw = Callable[[int, int], Content]
-_MOST_KEPT = 200
 
 MOVEMENT_KEYS = [
     Binding("down,j", "move(1)", "Down", show=False, id="down"),
@@ -30,7 +28,7 @@ MOVEMENT_KEYS = [
 ]
 
 
-class Pager(ScrollView, can_focus=True, inherit_bindings=False):
+class Pager(LineCanvas, can_focus=True, inherit_bindings=False):
     """Lines with no cursor. With none to show, it shows a message."""
 
     BINDINGS = [*MOVEMENT_KEYS]
@@ -41,14 +39,14 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
         self.count = 0
         self._draw: Draw = lambda number, width: Content("")
         self._message = Content("")
-        self._drawn: dict[int, Strip] = {}
-        self._drawn_at = 0, 0
+        self._wrapped: dict[int, list[Content]] = {}
         self.set_title(title)
 
     def set_title(self, title: str | Content, subtitle: str | Content = "") -> None:
         for name, wanted in (("border_title", text(title)), ("border_subtitle", text(subtitle))):
             if getattr(self, name) != wanted.markup:
                 setattr(self, name, wanted)
+                self.redraw_border()
 
     def show(self, count: int, draw: Draw) -> None:
         self.count, self._draw = count, draw
@@ -63,54 +61,26 @@ class Pager(ScrollView, can_focus=True, inherit_bindings=False):
     def on_resize(self) -> None:
         self._fit_scroll_range()
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        """The scrollbar costs more to draw than the lines do, so its thumb moves a whole cell at a time."""
-        if self.show_vertical_scrollbar:
-            cell = max(self.max_scroll_y, 1) / max(self.size.height, 1)
-            self.vertical_scrollbar.position = round(new_value / cell) * cell
-        self.refresh(self.size.region)
-
     def show_message(self, message: str | Content) -> None:
-        self._message = text((message, MUTED) if isinstance(message, str) else message)
+        self._message, self._wrapped = text((message, MUTED) if isinstance(message, str) else message), {}
         self.show(0, self._draw)
 
-    def redraw(self) -> None:
-        self._drawn.clear()
-        self.refresh()
+    def draw_line(self, number: int, width: int) -> Strip | None:
+        if number >= (self.count or len(self._message_lines(width))):
+            return None
+        content = self._content_of(number, width) if self.count else " " + self._message_lines(width)[number]
+        return Strip(fit(content, width).render_segments(self._style_of(number)), width)
 
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._drawn.clear()
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        """After a scroll Textual would draw and frame every line anew. One that has only moved is reused instead."""
-        inner, width = self.scrollable_content_region, self.region.width
-        if self._drawn_at != (inner.width, width) or len(self._drawn) > _MOST_KEPT:
-            self._drawn_at, self._drawn = (inner.width, width), {}
-        top, first = self.gutter.top, self.scroll_offset.y
-        numbers = {top + y: first + y for y in range(inner.height)}
-        strips: list[Strip] = []
-        for is_drawn, group in groupby(crop.line_range, lambda y: numbers.get(y) in self._drawn):
-            run = list(group)
-            if is_drawn:
-                strips += [self._drawn[numbers[y]] for y in run]
-            else:
-                strips += (new := super().render_lines(Region(0, run[0], width, len(run))))
-                self._drawn |= {numbers[y]: strip for y, strip in zip(run, new, strict=True) if y in numbers}
-        return [strip.crop(crop.x, crop.right) for strip in strips]
-
-    def render_line(self, y: int) -> Strip:
-        number, width = y + self.scroll_offset.y, self.scrollable_content_region.width
-        return Strip(fit(self._content_of(number, width), width).render_segments(self._style_of(number)), width)
+    def _message_lines(self, width: int) -> list[Content]:
+        if width not in self._wrapped:
+            self._wrapped = {width: self._message.wrap(max(width - 2, 1))}
+        return self._wrapped[width]
 
     def _style_of(self, number: int) -> Style:
         return self.visual_style
 
     def _content_of(self, number: int, width: int) -> Content:
-        if self.count:
-            return self._draw(number, width) if number < self.count else Content("")
-        wrapped = self._message.wrap(max(width - 2, 1))
-        return " " + wrapped[number] if number < len(wrapped) else Content("")
+        return self._draw(number, width)
 
     def action_move(self, step: int) -> None:
         self.scroll_to(y=self.scroll_offset.y + step, animate=False, immediate=True)
@@ -169,8 +139,6 @@ class RowList(Pager):
         return self.get_visual_style("row-list--cursor") if self._is_cursor(number) else self.visual_style
 
     def _content_of(self, number: int, width: int) -> Content:
-        if not self.count:
-            return super()._content_of(number, width)
         pointer = "❯" if self._is_cursor(number) and number % self.row_height == 0 else " "
         return pointer + super()._content_of(number, width - 2)
 
@@ -178,11 +146,9 @@ class RowList(Pager):
         row, previous = max(0, min(row, self.rows - 1)), self.cursor
         if row != previous:
             self.cursor = row
-            changed = (previous, row)
-            self._drawn = {n: strip for n, strip in self._drawn.items() if n // self.row_height not in changed}
             self._reveal_cursor()
-            for one in changed:
-                self.refresh_lines(one * self.row_height, self.row_height)
+            for changed in (previous, row):
+                self.refresh_lines(changed * self.row_height, self.row_height)
             self.post_message(self.Moved(self))
 
     def action_move(self, step: int) -> None:

@@ -14,13 +14,13 @@ Part = str | tuple[str, str] | Content
 
 def text(*parts: Part) -> Content:
     """Each part is plain text, or plain text with a style."""
-    pieces = []
+    pieces: list[Part] = []
     for part in parts:
         if isinstance(part, Content):
             pieces.append(part)
         else:
             words, style = (part, "") if isinstance(part, str) else part
-            pieces.append(Content.styled(visible(words).expandtabs(4), style))
+            pieces += [(visible(words).expandtabs(4), style)] if words else []
     return Content.assemble(*pieces)
 
 
@@ -36,8 +36,7 @@ def lines(*rows: Part) -> Content:
 
 def fit(content: Content, width: int) -> Content:
     """Cut or padded to exactly this many cells."""
-    cut = content.truncate(width, ellipsis=True) if width > 0 else Content("")
-    return cut + " " * (width - cut.cell_length)
+    return content.truncate(width, ellipsis=True, pad=True) if width > 0 else Content("")
 
 
 def spread(left: Content, right: Content, width: int, keep: int = 16) -> Content:

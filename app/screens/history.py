@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.content import Content
 
 from ckpt_tui.app.keys import bind
@@ -14,6 +13,7 @@ from ckpt_tui.store.restore.journal import Entry, Journal
 from ckpt_tui.store.restore.undo import plan_undo
 from ckpt_tui.store.wording import age, count
 from ckpt_tui.widgets.lines import Pager, RowList
+from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.text import BAD, GOOD, MUTED, STRONG, WARN, line, spread, tail
 
 
@@ -26,7 +26,7 @@ class HistoryScreen(Page):
         self.entries: list[Entry] = []
 
     def body(self) -> ComposeResult:
-        yield Container(self.list, self.details, id="panes")
+        yield Panes(self.list, self.details, id="panes")
 
     def on_screen_resume(self) -> None:
         places = self.places

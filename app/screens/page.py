@@ -33,6 +33,7 @@ _NOT_COMMANDS = {"palette", "back", "pane", "open", "expand", "collapse", "tick"
 
 class Page(Screen[None], inherit_bindings=False):
     BINDINGS = [Binding("shift+tab", "app.focus_previous", show=False)]
+    BLANK = True  # see Panes
 
     class News(Message, bubble=False):
         def __init__(self, worker: Worker[None], deliver: Callable[[], object], *, last: bool) -> None:

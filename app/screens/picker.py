@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Static
 
@@ -24,6 +23,7 @@ from ckpt_tui.store.index.scope import EVERYTHING, WORKTREE, WORKTREES, Scope
 from ckpt_tui.store.index.search import MAX_QUERY
 from ckpt_tui.store.wording import count, size
 from ckpt_tui.widgets.lines import RowList
+from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.rows import hit_row, session_row
 from ckpt_tui.widgets.session_preview import SessionPreview
 from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, WARN, line
@@ -59,7 +59,7 @@ class PickerScreen(SessionPage):
 
     def body(self) -> ComposeResult:
         yield Static(id="search", classes="notice")
-        yield Container(self.sessions, self.preview, id="panes")
+        yield Panes(self.sessions, self.preview, id="panes")
         yield Static(id="news", classes="notice")
 
     async def on_mount(self) -> None:

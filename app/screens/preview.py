@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.widgets import Static
 
 from ckpt_tui.app.flows.restoring import Origin, confirm_and_apply
@@ -17,6 +16,7 @@ from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.store.restore.project import Project
 from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.wording import one_line
+from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.text import STRONG
 
 
@@ -29,7 +29,7 @@ class PreviewScreen(FilesPage):
         self.files.add_class("beside-diff")
 
     def body(self) -> ComposeResult:
-        yield Container(self.files, self.diff, id="panes")
+        yield Panes(self.files, self.diff, id="panes")
         yield Static(id="cautions", classes="notice")
 
     def on_mount(self) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from textual.app import ComposeResult
-from textual.containers import Container, VerticalScroll
+from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
@@ -24,6 +24,7 @@ from ckpt_tui.store.state import ABSENT, State
 from ckpt_tui.store.wording import one_line
 from ckpt_tui.widgets.file_list import HAPPENED
 from ckpt_tui.widgets.lines import RowList
+from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.plan_text import report_rows
 from ckpt_tui.widgets.prose import Prose
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line, lines, spread, tail
@@ -54,7 +55,7 @@ class ResultScreen(DiffPage):
                 yield Prose()
         if not self._wrote_only_a_session:
             yield Static(id="verdict", classes="notice")
-            yield Container(self.leftovers, self.diff, id="panes")
+            yield Panes(self.leftovers, self.diff, id="panes")
             yield Static(id="offer", classes="notice")
 
     def on_mount(self) -> None:

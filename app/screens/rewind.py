@@ -7,7 +7,6 @@ import time
 from typing import NamedTuple
 
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.content import Content
 from textual.widgets import Static
 
@@ -31,6 +30,7 @@ from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.state import ABSENT
 from ckpt_tui.store.wording import ago, count, one_line
 from ckpt_tui.widgets.lines import RowList
+from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.text import MUTED, STRONG, line
 from ckpt_tui.widgets.timeline import Timeline
 
@@ -62,7 +62,7 @@ class RewindScreen(FilesPage):
         self._menu_wanted = False
 
     def body(self) -> ComposeResult:
-        yield Container(self.timeline, self.files, self.diff, id="rewind")
+        yield Panes(self.timeline, self.files, self.diff, id="rewind")
         yield Static(id="cautions", classes="notice")
 
     def on_mount(self) -> None:

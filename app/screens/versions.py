@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.content import Content
 
 from ckpt_tui.app.flows.restoring import Origin
@@ -19,6 +18,7 @@ from ckpt_tui.store.restore.rewind import Checkpoint
 from ckpt_tui.store.state import Shape
 from ckpt_tui.store.wording import one_line, size
 from ckpt_tui.widgets.lines import RowList
+from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.text import MUTED, STRONG, WARN, line, spread
 
 
@@ -32,7 +32,7 @@ class VersionsScreen(DiffPage):
         self.versions: list[FileVersion] = []
 
     def body(self) -> ComposeResult:
-        yield Container(self.list, self.diff, id="panes")
+        yield Panes(self.list, self.diff, id="panes")
 
     def transcript(self) -> str:
         return self._project.session.transcript
