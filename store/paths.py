@@ -26,6 +26,7 @@ def inside(path: str, folder: str) -> bool:
     return path == folder or (bool(folder) and path.startswith(folder.rstrip(os.sep) + os.sep))
 
 
+@lru_cache(maxsize=1024)
 def shown(path: str, root: str) -> str:
     """Relative inside `root`, absolute elsewhere."""
     return path[len(root.rstrip(os.sep)) + 1 :] if path != root and inside(path, root) else path

@@ -56,8 +56,10 @@ class ToolUse:
     __slots__ = ("arguments", "id", "name")
 
     def __init__(self, block: Json) -> None:
-        self.id, self.name = as_text(block.get("id")), as_text(block.get("name"))
-        self.arguments = as_dict(block.get("input"))
+        use_id, name, arguments = block.get("id"), block.get("name"), block.get("input")
+        self.id: str = use_id if type(use_id) is str else ""
+        self.name: str = name if type(name) is str else ""
+        self.arguments: Json = arguments if type(arguments) is dict else {}
 
     @property
     def path(self) -> str:

@@ -120,6 +120,8 @@ class Catalog:
                         db.forget(database, file)
         total, done = sum(max(0, present[key][0] - max(0, known.get(key, (0,))[0])) for key in stale), 0
         alone = alone or total <= _WORTH_HELPERS or bool(self._in_memory)
+        if not alone and len(stale) > len(known):
+            db.prepare_for_bulk(database)
         for length in self._index(database, sorted(stale, key=lambda key: -present[key][1]), present, alone):
             if not progress(done := done + length, total):
                 break
@@ -127,6 +129,8 @@ class Catalog:
             from ckpt_tui.store.index.forks import link_forks
 
             link_forks(database)
+        if alone:
+            db.merge_a_little(database)
         return True
 
     def _index(

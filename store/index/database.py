@@ -11,6 +11,7 @@ from ckpt_tui.store.files import remove
 VERSION = 1
 # A text's rowid is its file's id, shifted by this, plus its place in the file.
 TEXT_BITS = 28
+_MERGED_PAGES = 64
 
 # Scripts with no spaces between words are not tokens at all; search finds them by scanning.
 _SCHEMA = """
@@ -24,13 +25,13 @@ CREATE INDEX IF NOT EXISTS files_by_key ON files (key, size, modified, linked);
 CREATE TABLE IF NOT EXISTS progress (file INTEGER PRIMARY KEY, summary TEXT);
 CREATE TABLE IF NOT EXISTS marks (
     file INTEGER, place INTEGER, uuid TEXT, time REAL, inherited INTEGER, PRIMARY KEY (file, place)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS marks_by_uuid ON marks (uuid);
 CREATE TABLE IF NOT EXISTS edits (
     file INTEGER, path TEXT, time REAL, prompt TEXT, PRIMARY KEY (file, path)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5 (
     text, kind UNINDEXED, prompt UNINDEXED, detail=none, columnsize=0,
     tokenize="unicode61 remove_diacritics 0 categories 'Lu Ll Nd'");
-INSERT INTO texts (texts, rank) VALUES ('hashsize', 8000000), ('automerge', 16), ('crisismerge', 64);
+INSERT INTO texts (texts, rank)
+    VALUES ('hashsize', 8000000), ('automerge', 0), ('usermerge', 16), ('crisismerge', 1000);
 PRAGMA user_version = 1;
 COMMIT;
 """
@@ -61,6 +62,16 @@ def _create(database: sqlite3.Connection, path: str, in_memory: bool) -> None:
         database.execute("PRAGMA page_size = 16384")
         database.execute("PRAGMA journal_mode = WAL")
         database.executescript(_SCHEMA)
+
+
+def prepare_for_bulk(database: sqlite3.Connection) -> None:
+    """Random uuids would rewrite most of this index in each transaction. `link_forks` sorts them once instead."""
+    database.execute("DROP INDEX IF EXISTS marks_by_uuid")
+
+
+def merge_a_little(database: sqlite3.Connection) -> None:
+    """Each transaction adds a segment to the full-text index. Small updates pay for merging them, not the first run."""
+    database.execute("INSERT INTO texts (texts, rank) VALUES ('merge', ?)", (_MERGED_PAGES,))
 
 
 def discard(path: str) -> None:

@@ -25,6 +25,7 @@ def link_forks(database: sqlite3.Connection) -> None:
     """
     database.execute("BEGIN IMMEDIATE")
     with database:
+        database.execute("CREATE INDEX IF NOT EXISTS marks_by_uuid ON marks (uuid)")
         database.execute("UPDATE files SET parent_id = NULL, family = '', linked = 1")
         for file, born, last_activity, copied, marker, first_mark in database.execute(_SHARING).fetchall():
             parent = marker or None

@@ -17,10 +17,11 @@ from ckpt_tui.store.errors import cause_of
 from ckpt_tui.store.index.database import TEXT_BITS, connect, forget, storable
 from ckpt_tui.store.index.summary import Findings, Summarizer, Summary
 
-# Bytes of transcript for each transaction: enough to make it worth while, few enough to bound memory.
+# Bytes of transcript that are read in one pass, which bounds memory.
 _BATCH = 32_000_000
 # The first rows should not wait for a whole batch.
 _FIRST_BATCH = 1_000_000
+_MOST_WAITING_TEXT = 8_000_000
 _FINGERPRINTED = 2048
 
 
@@ -37,24 +38,30 @@ class _Update:
 
 
 def index(database: sqlite3.Connection, transcripts: list[tuple[str, str]]) -> Iterator[int]:
-    """Takes keys with their paths, and yields the bytes done after each transaction."""
+    """Takes keys with their paths, and yields the bytes done after each transaction.
+
+    Transactions grow as the work goes on, because each one writes out the whole vocabulary of its texts.
+    """
     waiting: list[_Update] = []
-    done, batch = 0, _FIRST_BATCH
+    saved = done = characters = 0
+    batch = _FIRST_BATCH
     for key, path in transcripts:
         for update, length in _updates(database, key, path):
             waiting.append(update)
             done += length
-            if done >= batch:
+            characters += sum(len(text) for _, text, _, _ in update.findings.texts)
+            if done >= batch or characters >= _MOST_WAITING_TEXT:
                 _save(database, waiting)
                 yield done
-                waiting, done, batch = [], 0, _BATCH
+                saved += done
+                waiting, done, characters, batch = [], 0, 0, max(_BATCH, saved // 4)
     _save(database, waiting)
     yield done
 
 
 def _fingerprint(path: str, offset: int) -> str:
     """Tells a file that was appended to from one that was written anew."""
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         head = file.read(min(offset, _FINGERPRINTED))
         file.seek(max(0, offset - _FINGERPRINTED))
         tail = file.read(min(offset, _FINGERPRINTED))
@@ -136,13 +143,13 @@ def _save(database: sqlite3.Connection, updates: list[_Update]) -> None:
                 file = database.execute("INSERT INTO files (key, linked) VALUES (?, 0)", (update.key,)).lastrowid or 0
             settings = ", ".join(f"{name} = :{name}" for name in update.columns)
             relink = "linked = linked AND first_mark IS :first_mark AND born IS :born"
-            database.execute(f"UPDATE files SET {settings}, {relink} WHERE id = {file}", update.columns)
+            database.execute(f"UPDATE files SET {settings}, {relink} WHERE id = :id", update.columns | {"id": file})
             database.execute("INSERT OR REPLACE INTO progress VALUES (?, ?)", (file, update.progress))
             found = update.findings
-            texts += [((file << TEXT_BITS) + place, *text) for place, *text in found.texts]
-            database.executemany(f"INSERT INTO marks VALUES ({file}, ?, ?, ?, ?)", found.marks)
-            edits = ((path, *when) for path, when in found.edits.items())
-            database.executemany(f"INSERT OR REPLACE INTO edits VALUES ({file}, ?, ?, ?)", edits)
+            texts += [((file << TEXT_BITS) + place, text, kind, prompt) for place, text, kind, prompt in found.texts]
+            database.executemany("INSERT INTO marks VALUES (?, ?, ?, ?, ?)", [(file, *mark) for mark in found.marks])
+            edits = [(file, path, *when) for path, when in found.edits.items()]
+            database.executemany("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?)", edits)
         # Last and together, because any other statement in between makes FTS5 write out a small segment.
         database.executemany("INSERT INTO texts (rowid, text, kind, prompt) VALUES (?, ?, ?, ?)", texts)
 

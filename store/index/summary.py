@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -71,12 +70,12 @@ class Summarizer:
 
     def read(self, stop: int) -> Findings:
         summary, self._findings = self.summary, Findings()
-        reader, latest = Transcript(self._transcript, summary.offset, stop), None
+        reader, latest, seen = Transcript(self._transcript, summary.offset, stop), None, self._seen
         for record in reader:
             if not record.uuid:
                 self._feed_other(record)
-            elif (key := hash(record.uuid)) not in self._seen and not record.sidechain:
-                self._seen.add(key)
+            elif (key := hash(record.uuid)) not in seen and not record.sidechain:
+                seen.add(key)
                 self._feed_message(record)
                 latest = record
         if latest:
@@ -113,8 +112,10 @@ class Summarizer:
             summary.forked_from, summary.born = parent, max(summary.born, record.time + 0.001)
         if kind is _REPLY:
             text, paths, commands = record.words_edits_and_commands
-            if paths or commands:
-                self._note_edits(paths, record, commands)
+            if commands:
+                self._note_commands(commands)
+            if paths:
+                self._note_edits(paths, record)
             if text:
                 summary.message_count += 1
                 self._add_text(text, "reply")
@@ -129,35 +130,39 @@ class Summarizer:
             self._feed_prompt(record)
         elif kind is Kind.SUMMARY:
             summary.has_summary = True
-            self._add_mark(record)
+            self._add_mark(record, record.time)
         elif kind is Kind.COMMAND_OUTPUT and (folder := record.added_folder) and folder not in summary.added:
             summary.added.append(folder)
 
     def _feed_prompt(self, record: Record) -> None:
-        summary, text = self.summary, record.text
+        summary, text, time = self.summary, record.text, record.time
         summary.prompt, summary.title = storable(record.uuid), summary.title or one_line(text)
         summary.message_count += 1
-        summary.last_activity = max(summary.last_activity, record.time)
+        summary.last_activity = max(summary.last_activity, time)
         summary.headless, summary.background = record.headless, record.background
         if record.uuid == summary.leading_snapshot_id:
-            summary.born = max(summary.started, min(summary.born, record.time))
+            summary.born = max(summary.started, min(summary.born, time))
         self._edited_in_turn.clear()
         self._add_text(text, "prompt")
-        self._add_mark(record)
+        self._add_mark(record, time)
 
-    def _add_mark(self, record: Record) -> None:
+    def _add_mark(self, record: Record, time: float) -> None:
         summary, uuid = self.summary, storable(record.uuid)
         summary.first_mark, summary.marks = summary.first_mark or uuid, summary.marks + 1
-        self._findings.marks.append((summary.marks, uuid, record.time, bool(record.forked_from)))
+        self._findings.marks.append((summary.marks, uuid, time, bool(record.forked_from)))
 
     def _add_text(self, text: str, kind: str) -> None:
-        self.summary.texts += 1
-        self._findings.texts.append((self.summary.texts, storable(text[:MAX_SEARCHED]), kind, self.summary.prompt))
+        summary = self.summary
+        summary.texts += 1
+        self._findings.texts.append((summary.texts, storable(text[:MAX_SEARCHED]), kind, summary.prompt))
 
-    def _note_edits(self, paths: list[str], record: Record, commands: Iterable[str] = ()) -> None:
+    def _note_commands(self, commands: list[str]) -> None:
+        for command in commands:
+            if ("rm " in command or "mv " in command) and _TAKES_FILES_AWAY.search(command):
+                self._add_text(command, "command")
+
+    def _note_edits(self, paths: list[str], record: Record) -> None:
         """A call counts at once, because its result may only arrive in a later pass."""
-        for command in filter(_TAKES_FILES_AWAY.search, commands):
-            self._add_text(command, "command")
         for path in paths:
             self._findings.edits[storable(path)] = record.time, self.summary.prompt
             if path not in self._edited_in_turn:
@@ -176,6 +181,7 @@ class Summarizer:
                     asked = (uuid for _, uuid, time, _ in reversed(self._findings.marks) if time <= record.time)
                     summary.prompt = next(asked, latest)
                     _, paths, commands = record.words_edits_and_commands
-                    self._note_edits(paths, record, commands)
+                    self._note_commands(commands)
+                    self._note_edits(paths, record)
                 summary.agents[path] = reader.offset
         summary.prompt = latest

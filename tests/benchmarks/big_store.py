@@ -19,6 +19,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+# Lengths repeat after this many sessions, so that ten times the sessions is ten times the bytes.
+ROUND = 2000
 rng = random.Random(1)
 WORDS = ["".join(rng.choices("etaoinshrdlucmfpgwyb", k=rng.randint(2, 10))) for _ in range(30_000)]
 PROSE = " ".join(
@@ -94,6 +96,7 @@ def line_of(record: dict[str, Any]) -> str:
 
 def many_sessions(home: Path, count: int) -> None:
     previous: list[dict[str, Any]] = []
+    lengths: list[int] = []
     for n in range(count):
         session, clock = new_id(), datetime.now(UTC) - timedelta(days=28 * (1 - n / count), hours=12)
         is_fork = n % 10 == 9
@@ -104,7 +107,9 @@ def many_sessions(home: Path, count: int) -> None:
             for r in inherited
         ]
         parent = records[-1]["uuid"] if records else None
-        turns = max(1, min(600, int(rng.lognormvariate(1.9, 1.15))))
+        if n < ROUND:
+            lengths.append(max(1, min(600, int(rng.lognormvariate(1.9, 1.15)))))
+        turns = lengths[n % ROUND]
         for t in range(turns):
             needle = " zebrafish" if n % 200 == 0 and t == turns // 2 else ""
             for record in turn(cwd, text(PROSE, rng.randint(30, 400)).strip() + needle):

@@ -2,12 +2,15 @@
 
 import json
 import os
+import sqlite3
 import stat
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from ckpt_tui.store.index import catalog as catalog_module
+from ckpt_tui.store.index import indexer
 from ckpt_tui.store.index.catalog import Catalog
 from ckpt_tui.store.index.grouping import grouped
 from tests.support import COMMAND, commit, edited, git, mark_running, new_stage, posix_only, rewrite
@@ -198,6 +201,27 @@ def test_helper_processes_give_the_same_index(places, shop, cli, monkeypatch):
         asked(places, shop, f"Zebrafish {number}", hours_ago=number + 1)
     monkeypatch.setattr(catalog_module, "_WORTH_HELPERS", 0)
     assert titles(cli, "--search", "zebrafish") == [f"Zebrafish {number}" for number in range(6)]
+
+
+@pytest.mark.parametrize("limit", ["_FIRST_BATCH", "_MOST_WAITING_TEXT"])
+def test_a_transcript_that_is_read_in_many_passes_is_indexed_whole(stage, cli, monkeypatch, limit):
+    for number in range(40):
+        stage.prompt(f"Step{number:02}.")
+        stage.reply("Done.")
+    monkeypatch.setattr(indexer, "_BATCH", 1000)
+    monkeypatch.setattr(indexer, limit, 100)
+    assert [row["message_count"] for row in cli.json("sessions")] == [80]
+    assert all(titles(cli, "--search", f"step{number:02}") == ["Step00."] for number in range(40))
+
+
+def test_following_a_session_for_long_leaves_few_segments_to_search(stage, places):
+    catalog = Catalog(places)
+    for number in range(100):
+        stage.prompt(f"Step{number:02}.")
+        catalog.refresh()
+    with closing(sqlite3.connect(catalog.path)) as database:
+        assert database.execute("SELECT count(DISTINCT segid) FROM texts_idx").fetchone()[0] < 32
+    assert [hit.line for number in (0, 99) for _, hit in catalog.search(f"step{number:02}")] == ["Step00.", "Step99."]
 
 
 def test_a_session_is_found_by_id_prefix_or_name_and_doubt_is_refused(places, shop, cli):
