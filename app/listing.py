@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -42,9 +43,11 @@ class Listing:
         return SessionMarks(bool(client), background, row.id in self.pinned, days_left(row.modified, self.cleanup))
 
 
-def load_listing(places: Places, catalog: Catalog, scope: Scope, sought: str) -> Listing:
+def load_listing(
+    places: Places, catalog: Catalog, scope: Scope, sought: str, still_wanted: Callable[[], bool] = lambda: True
+) -> Listing:
     rows, sought = scope.sessions(catalog), sought.strip()
-    hits = {row.file: hit for row, hit in catalog.search(sought, rows)} if sought else {}
+    hits = {row.file: hit for row, hit in catalog.search(sought, rows, still_wanted)} if sought else {}
     groups = [[Member(row, ())] for row in rows if row.file in hits] if sought else grouped(rows)
     warnings = [f"{os.path.basename(path)} can't be read: {cause}" for path, cause in catalog.failures()[:2]]
     listing = Listing(

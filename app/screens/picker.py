@@ -132,7 +132,7 @@ class PickerScreen(SessionPage):
     def _list(self, *, from_top: bool = False) -> None:
         catalog, scope, sought = self.ckpt.catalog, self.scope, self.sought or ""
         places = self.places
-        self.background("list", lambda wanted: load_listing(places, catalog, scope, sought), self._listed)
+        self.background("list", lambda wanted: load_listing(places, catalog, scope, sought, wanted), self._listed)
         self._from_top |= from_top
 
     def _listed(self, listing: Listing) -> None:

@@ -173,11 +173,13 @@ class Catalog:
         query = f"SELECT {_COLUMNS} FROM files WHERE listed {condition} ORDER BY last_activity DESC, id"
         return self._use(lambda database: [SessionRow(self, row) for row in database.execute(query, values)])
 
-    def search(self, query: str, within: Collection[SessionRow] | None = None) -> list[tuple[SessionRow, Hit]]:
+    def search(
+        self, query: str, within: Collection[SessionRow] | None = None, still_wanted: Callable[[], bool] = lambda: True
+    ) -> list[tuple[SessionRow, Hit]]:
         if len(query) > MAX_QUERY:
             raise Problem(f"A search can be at most {MAX_QUERY} characters long.")
         files = None if within is None else {row.file for row in within}
-        hits = self._use(lambda database: search(database, query, files))
+        hits = self._use(lambda database: search(database, query, files, still_wanted))
         return self._with_hits(hits)
 
     def touching(self, path: str) -> list[tuple[SessionRow, Hit]]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import sqlite3
+from collections.abc import Callable
 
 from ckpt_tui.store.index.database import TEXT_BITS, storable
 
@@ -25,22 +26,28 @@ class Hit:
         self.kind, self.line, self.prompt = kind, line, prompt
 
 
-def search(database: sqlite3.Connection, query: str, within: set[int] | None) -> dict[int, Hit]:
-    """The best hit in each matching session, by file id."""
+def search(
+    database: sqlite3.Connection, query: str, within: set[int] | None, still_wanted: Callable[[], bool] = lambda: True
+) -> dict[int, Hit]:
+    """The best hit in each matching session, by file id. A search that is no longer wanted ends with nothing."""
     words = storable(query).replace("\0", " ").split()[:_MOST_WORDS]
     best: dict[int, Hit] = {}
     for word in sorted(set(words), key=lambda word: (-len(word), word)):
-        found = _find(database, word, within)
+        found = _find(database, word, within, still_wanted)
         best = {file: best.get(file, hit) for file, hit in found.items()}
         within = set(best)
-    return best | _find(database, " ".join(words), within) if len(words) > 1 else best
+    return best | _find(database, " ".join(words), within, still_wanted) if len(words) > 1 else best
 
 
-def _find(database: sqlite3.Connection, text: str, within: set[int] | None) -> dict[int, Hit]:
+def _find(
+    database: sqlite3.Connection, text: str, within: set[int] | None, still_wanted: Callable[[], bool]
+) -> dict[int, Hit]:
     folded, hits = text.casefold(), {}
-    if within is not None and not within:
+    if (within is not None and not within) or not still_wanted():
         return {}
     for file, rowids in _candidates(database, text).items():
+        if not still_wanted():
+            return {}
         if (within is None or file in within) and (hit := _first_match(database, file, rowids, folded)):
             hits[file] = hit
     named = "SELECT id, title FROM files WHERE instr(folded, ?1) OR (length(?1) > 3 AND instr(session_id, ?1) = 1)"

@@ -122,6 +122,15 @@ def test_no_query_is_a_syntax_error(searched, cli, query):
     assert len(cli.json("sessions")) == 2
 
 
+def test_a_search_that_the_next_letter_replaces_stops_early(places, shop):
+    for number in range(5):
+        asked(places, shop, f"Zebrafish {number}")
+    catalog, answers = Catalog(places), iter([True, True, False])
+    catalog.refresh()
+    assert len(catalog.search("zebra")) == 5
+    assert catalog.search("zebra", still_wanted=lambda: next(answers)) == []
+
+
 def test_a_query_past_the_limit_is_refused(searched, cli):
     assert "at most 500 characters" in cli.run("sessions", "--search", "a" * 501).err
 
