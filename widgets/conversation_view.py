@@ -1,8 +1,8 @@
-"""A conversation of any length. A passage is laid out only when it scrolls into view."""
+"""A conversation of any length. A passage is laid out only when it is about to scroll into view."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from rich.markdown import Markdown
 from rich.segment import Segment
@@ -10,6 +10,7 @@ from rich.style import Style
 from rich.theme import Theme
 from textual import events
 from textual.content import Content
+from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -17,12 +18,14 @@ from textual.widget import Widget
 from ckpt_tui.store.conversation.passages import Passage, Voice
 from ckpt_tui.store.wording import visible
 from ckpt_tui.widgets.lines import MOVEMENT_KEYS
+from ckpt_tui.widgets.spare_time import SpareTime
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, fit, line, text
 
 MAX_SHOWN = 30_000
 _SPEAKERS = {Voice.USER: ACCENT, Voice.CLAUDE: GOOD, Voice.SUMMARY: WARN, Voice.COMMAND: MUTED}
 # Rich's own colours for these assume a dark background.
 _MARKDOWN_THEME = Theme({"markdown.code": "bold italic", "markdown.block_quote": "italic", "markdown.list": "none"})
+_BOLD = Style(bold=True)
 Place = tuple[int, int]  # a passage, and a line of it
 
 
@@ -44,6 +47,8 @@ class ConversationView(Widget, can_focus=True):
         self._top: Place = (0, 0)
         self._cursor: Place = (0, 0)
         self._laid_out: dict[Passage, list[Strip]] = {}
+        self._drawn_with = Style(), 0
+        self._spare_time = SpareTime(self)
 
     @property
     def position(self) -> int:
@@ -109,6 +114,7 @@ class ConversationView(Widget, can_focus=True):
         if self.passages:
             self._top, self._cursor = self._step(self._top, lines), self._step(self._cursor, lines)
             self._fill_screen()
+            self._spare_time.use_for(self._next_page(1 if lines > 0 else -1))
 
     def on_mouse_scroll_down(self) -> None:
         self._scroll_by(3)
@@ -122,14 +128,27 @@ class ConversationView(Widget, can_focus=True):
             self.action_move(0)
             await self.run_action("screen.unfold")
 
+    def _next_page(self, direction: int) -> Iterator[None]:
+        position, wanted = self._top[0], 2 * self.size.height
+        while wanted > 0 and 0 <= position < len(self.passages):
+            is_new = self.passages[position][1] not in self._laid_out
+            wanted -= len(self._lines(position))
+            position += direction
+            if is_new:
+                yield
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._drawn_with = self.rich_style, self.size.width  # too slow to look up for each line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        style, width = self.rich_style, self.size.width
+        style, width = self._drawn_with
         place = self._step(self._top, y) if self.passages else None
         if place is None or (y and place == self._step(self._top, y - 1)):
             return Strip.blank(width, style)
-        pointer = Strip([Segment("❯" if place == self._cursor else " ", Style(bold=True))], 1)
-        strip = Strip.join([pointer, self._lines(place[0])[place[1]]]).apply_style(style)
-        return strip.adjust_cell_length(width, style)
+        pointer = Segment("❯" if place == self._cursor else " ", _BOLD)
+        segments = Segment.apply_style([pointer, *self._lines(place[0])[place[1]]], style)
+        return Strip(Segment.adjust_line_length(list(segments), width, style), width)
 
     def _lines(self, position: int) -> list[Strip]:
         depth, passage = self.passages[position]

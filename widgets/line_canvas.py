@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.timer import Timer
+
+from ckpt_tui.widgets.spare_time import SpareTime
 
 _MOST_KEPT = 400
-_BETWEEN_LINES = 0.001
 
 
 class LineCanvas(ScrollView, inherit_bindings=False):
@@ -19,8 +21,7 @@ class LineCanvas(ScrollView, inherit_bindings=False):
         self._lines: dict[int, Strip] = {}
         self._box: dict[int, Strip] = {}
         self._drawn_for = Size(), Region()
-        self._upcoming: list[int] = []
-        self._idle_drawing: Timer | None = None
+        self._spare_time = SpareTime(self)
 
     def draw_line(self, number: int, width: int) -> Strip | None:
         """Exactly `width` cells, or None for an empty line."""
@@ -48,9 +49,8 @@ class LineCanvas(ScrollView, inherit_bindings=False):
             cell = max(self.max_scroll_y, 1) / max(self.size.height, 1)
             self.vertical_scrollbar.position = round(new_value / cell) * cell
         self.refresh(self.size.region)
-        self._upcoming = []
         if self.has_focus:
-            self.call_after_refresh(self._draw_ahead, 1 if new_value > old_value else -1)
+            self._spare_time.use_for(self._next_page(1 if new_value > old_value else -1))
 
     def render_line(self, y: int) -> Strip:
         return Strip([], 0)
@@ -83,18 +83,9 @@ class LineCanvas(ScrollView, inherit_bindings=False):
             self._lines[number] = row
         return self._lines[number]
 
-    def _draw_ahead(self, direction: int) -> None:
-        """The next page is drawn between keys, a line at a time, so that turning to it costs little."""
+    def _next_page(self, direction: int) -> Iterator[Strip]:
         height = self.size.height
         start = self.scroll_offset.y + direction * height
-        page = range(max(start, 0), min(start + height, self.virtual_size.height))
-        self._upcoming = [number for number in page[::-direction] if number not in self._lines]
-        if self._upcoming and not self._idle_drawing:
-            self._idle_drawing = self.set_interval(_BETWEEN_LINES, self._draw_upcoming)
-
-    def _draw_upcoming(self) -> None:
-        if self._upcoming and self.screen.is_active:
-            self._line(self._upcoming.pop())
-        elif self._idle_drawing:
-            self._idle_drawing.stop()
-            self._idle_drawing = None
+        for number in range(start, start + height)[::direction]:
+            if 0 <= number < self.virtual_size.height and number not in self._lines:
+                yield self._line(number)
