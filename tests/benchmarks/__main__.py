@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.benchmarks.measure import Cost, Terminal, race, timed
 
 CKPT = str(Path(sys.executable).with_name("ckpt-tui"))
-DOWN, PAGE_DOWN, UP = "\x1b[B", "\x1b[6~", "\x1b[A"
+DOWN, PAGE_DOWN, UP, PAGE_UP = "\x1b[B", "\x1b[6~", "\x1b[A", "\x1b[5~"
 EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Static
@@ -103,6 +103,7 @@ def keys():
     terminal.wait_for("msgs")
     terminal.press("\x01", "2,000 sessions")
     _presses("the picker", terminal, [(DOWN, "❯")] * 200)
+    _presses("the picker, by pages", terminal, [(key, "❯") for key in ([PAGE_DOWN] * 25 + [PAGE_UP] * 25) * 2])
     sought = "zebrafish sat on the tin shore and read to us all"
     _presses("the search", terminal, [(key, f"/ {sought[: n + 1]}") for n, key in enumerate(sought)])
     print(f"the app's peak: {terminal.close():.0f} MB")
@@ -124,6 +125,8 @@ def keys():
     terminal.press("\t", "")
     terminal.idle(1)
     _presses("a timeline of 500 prompts", terminal, [(UP, f"❯ *{step} Step") for step in range(499, 299, -1)])
+    pages = ([PAGE_UP] * 7 + [PAGE_DOWN] * 7) * 7
+    _presses("that timeline, by pages", terminal, [(key, r"❯ *\d+ Step") for key in pages])
     terminal.close()
 
 
@@ -164,7 +167,7 @@ def giant():
     terminal = home.open(CKPT)
     terminal.wait_for("msgs")
     print(f"a 100 MB conversation opens in {terminal.press(' ', 'Claude'):.2f} s")
-    _presses("that conversation", terminal, [("\x1b[5~", r"\d of \d")] * 100)
+    _presses("that conversation", terminal, [(PAGE_UP, r"\d of \d")] * 100)
     print(f"the app's peak: {terminal.close():.0f} MB")
 
 
