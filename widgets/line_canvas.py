@@ -10,7 +10,7 @@ from textual.strip import Strip
 
 from ckpt_tui.widgets.spare_time import SpareTime
 
-_MOST_KEPT = 400
+_PAGES_KEPT = 3  # in each direction
 
 
 class LineCanvas(ScrollView, inherit_bindings=False):
@@ -60,9 +60,9 @@ class LineCanvas(ScrollView, inherit_bindings=False):
         inner = self.scrollable_content_region.translate(-outer.offset)
         if self._drawn_for != (outer.size, inner):
             self._drawn_for, self._lines, self._box = (outer.size, inner), {}, {}
-        elif len(self._lines) > _MOST_KEPT:
-            self._lines.clear()
-        shift, inside = self.scroll_offset.y - inner.y, inner.line_range
+        shift, inside, reach = self.scroll_offset.y - inner.y, inner.line_range, _PAGES_KEPT * outer.height
+        if len(self._lines) > 2 * reach:
+            self._lines = {number: line for number, line in self._lines.items() if abs(number - shift) < reach}
         rows = [self._line(y + shift) if y in inside else self._row_of_box(y) for y in crop.line_range]
         return rows if crop.width == outer.width else [row.crop(crop.x, crop.right) for row in rows]
 

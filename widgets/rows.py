@@ -12,7 +12,7 @@ from ckpt_tui.store.index.catalog import SessionRow
 from ckpt_tui.store.index.search import Hit
 from ckpt_tui.store.paths import shown
 from ckpt_tui.store.wording import age, count, one_line
-from ckpt_tui.widgets.text import ACCENT, GOOD, MUTED, WARN, fit, line, line_counts, spread, tail, text
+from ckpt_tui.widgets.text import ACCENT, GOOD, MUTED, WARN, cut, fit, line, line_counts, spread, tail, text
 
 if TYPE_CHECKING:
     from ckpt_tui.store.client.session import Turn
@@ -62,9 +62,7 @@ def session_row(
         right += [fit(line((" " + os.path.basename(row.cwd), MUTED)), min(16, width // 6))]
     forks = text((f" +{count(hidden, 'fork')}" if hidden else "", ACCENT))
     facts = text(*right)
-    title = line((lead, MUTED), row.title).truncate(
-        max(16, width - facts.cell_length - forks.cell_length - 1), ellipsis=True
-    )
+    title = cut(line((lead, MUTED), row.title), max(16, width - facts.cell_length - forks.cell_length - 1))
     return spread(title + forks, facts, width, keep=24)
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 
 from textual.timer import Timer
 from textual.widget import Widget
 
-_BETWEEN_STEPS = 0.001
-_DONE = object()
+# Seconds at work, and seconds in between, in which a key can get through.
+_SPELL, _BREAK = 0.003, 0.001
 
 
 class SpareTime:
@@ -26,10 +27,11 @@ class SpareTime:
         self._widget.call_after_refresh(self._start)
 
     def _start(self) -> None:
-        self._timer = self._timer or self._widget.set_interval(_BETWEEN_STEPS, self._take_step)
+        self._timer = self._timer or self._widget.set_interval(_BREAK, self._take_steps)
 
-    def _take_step(self) -> None:
-        if next(self._steps, _DONE) is _DONE:
+    def _take_steps(self) -> None:
+        until = time.monotonic() + _SPELL
+        if all(time.monotonic() < until for _ in self._steps):
             self._stop()
 
     def _stop(self) -> None:

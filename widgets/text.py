@@ -34,9 +34,16 @@ def lines(*rows: Part) -> Content:
     return Content("\n").join(text(row) for row in rows)
 
 
+def cut(content: Content, width: int) -> Content:
+    """To at most this many cells. Measuring is slow for all but plain letters, so the far end is dropped unmeasured."""
+    if len(content) > width + 1 and content.plain[: width + 1].isascii():
+        content = content[: width + 1]
+    return content.truncate(width, ellipsis=True)
+
+
 def fit(content: Content, width: int) -> Content:
     """Cut or padded to exactly this many cells."""
-    return content.truncate(width, ellipsis=True, pad=True) if width > 0 else Content("")
+    return cut(content, width).truncate(width, pad=True) if width > 0 else Content("")
 
 
 def spread(left: Content, right: Content, width: int, keep: int = 16) -> Content:
