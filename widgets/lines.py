@@ -140,7 +140,7 @@ class RowList(Pager):
 
     def _content_of(self, number: int, width: int) -> Content:
         pointer = "❯" if self._is_cursor(number) and number % self.row_height == 0 else " "
-        return pointer + super()._content_of(number, width - 2)
+        return text(pointer, super()._content_of(number, width - 2))
 
     def move_to(self, row: int) -> None:
         row, previous = max(0, min(row, self.rows - 1)), self.cursor

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -12,7 +13,7 @@ from ckpt_tui.store.index.catalog import SessionRow
 from ckpt_tui.store.index.search import Hit
 from ckpt_tui.store.paths import shown
 from ckpt_tui.store.wording import age, count, one_line
-from ckpt_tui.widgets.text import ACCENT, GOOD, MUTED, WARN, cut, fit, line, line_counts, spread, tail, text
+from ckpt_tui.widgets.text import ACCENT, GOOD, MUTED, WARN, Part, cut, fit, line, line_counts, spread, tail, text
 
 if TYPE_CHECKING:
     from ckpt_tui.store.client.session import Turn
@@ -52,18 +53,20 @@ def session_row(
         (days, WARN, marks.expiring),
         (count(row.unreadable, "bad line"), WARN, row.unreadable),
     ]
-    right = [text((f"{note} ", style)) for note, style, applies in notes if applies]
+    right: list[Part] = [(f"{note} ", style) for note, style, applies in notes if applies]
     size = f"{row.message_count:>4} msgs" if width >= _ROOM_FOR_WORDS else f"{row.message_count:>4}"
-    right += [
-        text((f"{age(row.last_activity):>3} {size}  ", MUTED)),
-        fit(line((row.branch, ACCENT)), min(14, width // 7)),
-    ]
+    right += [(f"{age(row.last_activity):>3} {size}  ", MUTED), _column(row.branch, ACCENT, min(14, width // 7))]
     if with_project:
-        right += [fit(line((" " + os.path.basename(row.cwd), MUTED)), min(16, width // 6))]
+        right += [_column(" " + os.path.basename(row.cwd), MUTED, min(16, width // 6))]
     forks = text((f" +{count(hidden, 'fork')}" if hidden else "", ACCENT))
     facts = text(*right)
     title = cut(line((lead, MUTED), row.title), max(16, width - facts.cell_length - forks.cell_length - 1))
-    return spread(title + forks, facts, width, keep=24)
+    return spread(text(title, forks), facts, width, keep=24)
+
+
+@lru_cache(maxsize=256)
+def _column(words: str, style: str, width: int) -> Content:
+    return fit(line((words, style)), width)
 
 
 def hit_row(hit: Hit, query: str, width: int) -> Content:

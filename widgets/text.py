@@ -21,7 +21,7 @@ def text(*parts: Part) -> Content:
         else:
             words, style = (part, "") if isinstance(part, str) else part
             pieces += [(visible(words).expandtabs(4), style)] if words else []
-    return Content.assemble(*pieces)
+    return Content.assemble(*pieces, strip_control_codes=False)
 
 
 def line(*parts: Part) -> Content:
@@ -49,7 +49,7 @@ def fit(content: Content, width: int) -> Content:
 def spread(left: Content, right: Content, width: int, keep: int = 16) -> Content:
     """`right` sits at the edge. It gives way only when `left` would have fewer than `keep` cells."""
     room = min(right.cell_length, max(0, width - min(keep, left.cell_length) - 1))
-    return fit(left, width - room - 1) + " " + fit(right, room) if room else fit(left, width)
+    return text(fit(left, width - room - 1), " ", fit(right, room)) if room else fit(left, width)
 
 
 def tail(words: str, width: int) -> str:
