@@ -170,7 +170,7 @@ class Catalog:
         return self._use(lambda database: {row[0] for row in database.execute(query, list(map(db.storable, folders)))})
 
     def _rows(self, condition: str, values: list[str]) -> list[SessionRow]:
-        query = f"SELECT {_COLUMNS} FROM files WHERE listed {condition} ORDER BY last_activity DESC, id"
+        query = f"SELECT {_COLUMNS} FROM files WHERE listed {condition} ORDER BY last_activity DESC, modified DESC, key"
         return self._use(lambda database: [SessionRow(self, row) for row in database.execute(query, values)])
 
     def search(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import stat
 import subprocess
@@ -34,6 +35,15 @@ def test_rows_are_newest_first_with_their_facts(places, shop, cli):
     mark_running(places, running.id, shop, kind="bg")
     rows = [(r["title"], r["branch"], r["message_count"], r["running"], r["background"]) for r in cli.json("sessions")]
     assert rows == [("Newer", "auth", 2, False, False), ("Older", "main", 2, True, True)]
+
+
+def test_sessions_that_end_at_one_moment_keep_their_order_however_they_were_indexed(places, stage):
+    stage.prompt("Hello")
+    catalog = Catalog(places)
+    for name in ("b", "c", "a"):
+        shutil.copy2(stage.transcript, stage.transcript.with_stem(name))
+        catalog.refresh()
+    assert [row.id for row in catalog.sessions()] == sorted(["a", "b", "c", stage.id])
 
 
 def test_scope_widens_to_worktrees_and_projects_and_narrows_to_the_branch(places, shop, home, cli, monkeypatch):
