@@ -21,7 +21,7 @@ from ckpt_tui.store.errors import Problem, explain
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.wording import visible
 from ckpt_tui.widgets.key_bar import KeyBar
-from ckpt_tui.widgets.text import ACCENT, MUTED, Part, fit, line, lines
+from ckpt_tui.widgets.text import ACCENT, MUTED, Part, cut, fit, line, lines
 
 if TYPE_CHECKING:
     from ckpt_tui.app.main import CkptApp
@@ -172,7 +172,7 @@ class Page(Screen[None], inherit_bindings=False):
                 about = ACTIONS[name].about if name in ACTIONS else binding.description
                 key = fit(line((" ".join(keys[action_of(name)]), f"bold {ACCENT}")), 10)
                 rows[name] = key + line(about.partition(":")[0], (f"  {name}", MUTED))
-                rows[name] = rows[name].truncate(min(self.size.width * 96 // 100, 100) - 6, ellipsis=True)
+                rows[name] = cut(rows[name], min(self.size.width * 96 // 100, 100) - 6)
         ordered = [rows[name] for name in sorted(rows, key=lambda name: name not in ACTIONS)]
         self.app.push_screen(Notice("Keys", lines(*ordered), "dim names are for [keys] in config.toml · esc close"))
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from itertools import count
 from typing import Any
 
 import orjson
@@ -48,26 +47,21 @@ class Transcript:
         with open(self.path, "rb", buffering=1 << 18) as file:
             file.seek(self.offset)
             while self.offset < self.stop and (line := file.readline(MAX_LINE)):
-                spot, length = self.offset * _PER_LINE, len(line)
-                if length == MAX_LINE and not line.endswith(b"\n"):
+                spot, ended = self.offset * _PER_LINE, line[-1] == 0x0A
+                if not ended and len(line) == MAX_LINE:
                     while line and not line.endswith(b"\n"):
                         line = file.readline(1 << 20)
                     self.offset = file.tell()
                     self.unreadable += 1
                     continue
-                try:
-                    raw = orjson.loads(line)
-                except orjson.JSONDecodeError:
-                    found, damaged = _salvage(line)
-                    if damaged and not line.endswith(b"\n"):
-                        return  # the client is still writing this line
-                    self.offset += length
-                    self.unreadable += damaged
-                    yield from map(Record, found, count(spot))
-                else:
-                    self.offset += length
-                    if type(raw) is dict:
-                        yield Record(raw, spot)
+                found, damaged = _parse(line)
+                if damaged and not ended:
+                    return  # the client is still writing this line
+                self.offset += len(line)
+                self.unreadable += damaged
+                for raw in found:
+                    yield Record(raw, spot)
+                    spot += 1
 
 
 def records_at(path: str, spots: list[int]) -> Iterator[Record]:
@@ -76,7 +70,7 @@ def records_at(path: str, spots: list[int]) -> Iterator[Record]:
         for spot in spots:
             offset, place = divmod(spot, _PER_LINE)
             file.seek(offset)
-            found = _records_on(file.readline(MAX_LINE))
+            found = _parse(file.readline(MAX_LINE))[0]
             yield Record(found[place] if place < len(found) else {}, spot)
 
 
@@ -85,20 +79,17 @@ def record_at(path: str, spot: int) -> Record:
     return record
 
 
-def _records_on(line: bytes) -> list[dict[str, Any]]:
+def _parse(line: bytes) -> tuple[list[dict[str, Any]], bool]:
+    """The line's records, and whether part of it could not be read."""
     try:
         raw = orjson.loads(line)
     except orjson.JSONDecodeError:
-        return _salvage(line)[0]
-    return [raw] if type(raw) is dict else []
+        return _salvage(line.decode(errors="replace"))
+    return [raw] if type(raw) is dict else [], False
 
 
-def _salvage(line: bytes) -> tuple[list[dict[str, Any]], bool]:
-    """The line's records, and whether part of it could not be read.
-
-    Handles padding, lone surrogates, records that share a line, and a whole record after a torn one.
-    """
-    text = line.decode(errors="replace")
+def _salvage(text: str) -> tuple[list[dict[str, Any]], bool]:
+    """Handles padding, lone surrogates, records that share a line, and a whole record after a torn one."""
     found: list[dict[str, Any]] = []
     damaged, position = False, _past_padding(text, 0)
     for _ in range(_PER_LINE):

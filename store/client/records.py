@@ -90,12 +90,11 @@ _REFORMATTED = re.compile(r"PostToolUse hook modified (.+?) after your edit")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-def _moment(value: Any) -> float:
+def _moment(value: object) -> float:
     try:
-        moment = datetime.fromisoformat(value).timestamp()
-    except (TypeError, ValueError, OverflowError, OSError):
+        return max(0.0, datetime.fromisoformat(as_text(value)).timestamp())
+    except (ValueError, OverflowError, OSError):
         return 0.0
-    return moment if moment > 0 else 0.0
 
 
 def _tagged(text: str, tag: str) -> str:

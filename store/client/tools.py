@@ -56,10 +56,8 @@ class ToolUse:
     __slots__ = ("arguments", "id", "name")
 
     def __init__(self, block: Json) -> None:
-        use_id, name, arguments = block.get("id"), block.get("name"), block.get("input")
-        self.id: str = use_id if type(use_id) is str else ""
-        self.name: str = name if type(name) is str else ""
-        self.arguments: Json = arguments if type(arguments) is dict else {}
+        self.id, self.name = as_text(block.get("id")), as_text(block.get("name"))
+        self.arguments = as_dict(block.get("input"))
 
     @property
     def path(self) -> str:

@@ -157,9 +157,8 @@ class Summarizer:
         self._findings.texts.append((summary.texts, storable(text[:MAX_SEARCHED]), kind, summary.prompt))
 
     def _note_commands(self, commands: list[str]) -> None:
-        for command in commands:
-            if ("rm " in command or "mv " in command) and _TAKES_FILES_AWAY.search(command):
-                self._add_text(command, "command")
+        for command in filter(_TAKES_FILES_AWAY.search, commands):
+            self._add_text(command, "command")
 
     def _note_edits(self, paths: list[str], record: Record) -> None:
         """A call counts at once, because its result may only arrive in a later pass."""

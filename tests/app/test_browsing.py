@@ -273,36 +273,53 @@ def test_the_mouse_selects_ticks_and_opens(stage, places, shop):
     assert [(shop / name).read_text() for name in ("a.txt", "b.txt")] == ["old\n", "new\n"]
 
 
-def test_lines_that_are_reused_or_drawn_ahead_look_as_if_drawn_anew(stage, places, shop):
+async def compare_with_fresh_lines(user, steps):
+    panes = user.app.screen.query(".pane")
+
+    def look():
+        return [[list(strip) for strip in pane.render_lines(pane.outer_size.region)] for pane in panes]
+
+    for step in steps:
+        if isinstance(step, tuple):
+            await user.pilot.resize_terminal(*step)
+        elif step in user.app.available_themes:
+            user.app.theme = step
+        else:
+            for key in step.split():
+                await user.press(key)
+                await user.pilot.pause(0.05)  # the next page is drawn meanwhile
+        await user.settle()
+        reused = look()
+        for pane in panes:
+            pane.notify_style_update()
+        assert reused == look(), step
+
+
+def test_lines_that_are_reused_look_as_if_drawn_anew(stage, places, shop):
+    for number in range(60):
+        stage.prompt(f"Step {number}.")
+
+    async def scene(user):
+        assert "Step 59." in user.sees and "Step 20." not in user.sees
+        await user.press("enter")
+        steps = ["up", "pageup up up", "tab", "shift+tab g down", "textual-light", (100, 24), "G up"]
+        await compare_with_fresh_lines(user, steps)
+        assert "Step 59." in user.row
+
+    use(places, shop, scene)
+
+
+def test_pages_that_are_drawn_ahead_look_as_if_drawn_anew(stage, places, shop):
     stage.put("long.py", b"")
     for number in range(60):
         stage.prompt(f"Step {number}.")
         stage.write("long.py", "".join(f"line_{n} = {number}\n" for n in range(20 + number)))
 
     async def scene(user):
-        assert "Step 59." in user.sees and "Step 20." not in user.sees
         await user.press("enter")
-        panes = user.app.screen.query(".pane")
-
-        def look():
-            return [[list(strip) for strip in pane.render_lines(pane.outer_size.region)] for pane in panes]
-
         in_timeline = ["up", "pageup pageup up", "g pagedown pagedown", "textual-light", (100, 24), "G up"]
         in_diff = ["tab tab", "down pagedown", "pagedown right pagedown", "pageup v pageup", "g left pagedown " * 2]
-        for step in in_timeline + in_diff:
-            if isinstance(step, tuple):
-                await user.pilot.resize_terminal(*step)
-            elif step in user.app.available_themes:
-                user.app.theme = step
-            else:
-                for key in step.split():
-                    await user.press(key)
-                    await user.pilot.pause(0.05)  # the next page is drawn meanwhile
-            await user.settle()
-            reused = look()
-            for pane in panes:
-                pane.notify_style_update()
-            assert reused == look(), step
+        await compare_with_fresh_lines(user, in_timeline + in_diff)
         assert "line_12 = 59" in user.sees
 
     use(places, shop, scene)
