@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from ckpt_tui.store.bisecting.scratch import Scratch, Stopped
+from ckpt_tui.store.bisecting.mirror import Mirror, Stopped
+from ckpt_tui.store.bisecting.scratch import Scratch
 from ckpt_tui.store.bisecting.stops import Stop, Stops
-from ckpt_tui.store.bisecting.testing import Ended, leaks, run_test
+from ckpt_tui.store.bisecting.testing import Ended, can_mount, refuse_outside_installs, run_test
 from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.keep.scratch_folders import scratch_folder
 from ckpt_tui.store.paths import inside, shown
 from ckpt_tui.store.questions.chronicle import Chronicle
 from ckpt_tui.store.questions.history import History
@@ -147,25 +148,17 @@ class Search:
         history, changed = chronicle.since([self._start, self._end])
         stops = Stops(history, changed, self._start, self._end, self._session_id)
         self.state.suspects = stops.all[1:]
-        self.state.warnings = [*leaks(self.state.command, chronicle.root), *chronicle.problems]
+        self.state.warnings = list(chronicle.problems)
         return history, stops
 
     def run(self, chronicle: Chronicle, wanted: Callable[[], bool], ran: Callable[[Run], object]) -> Bisection:
         state, (history, stops) = self.state, self.look(chronicle)
-        with closing(history), tempfile.TemporaryDirectory(prefix="ckpt-bisect-", ignore_cleanup_errors=True) as parent:
-            scratch = Scratch(chronicle.root, parent, history.git.ignores)
+        with closing(history), scratch_folder(chronicle.places.data) as parent:
             if not state.suspects:
                 state.outcome = Outcome.NOTHING_CHANGED
                 return state
-
-            def copying(files: int) -> bool:
-                state.doing = f"Copying the project: {count(files, 'file')}…"
-                return wanted()
-
             try:
-                scratch.fill((path for path, _ in history.files_today), copying)
-                if scratch.not_copied:
-                    state.warnings.append(f"Not in the copy: {some(scratch.not_copied)}.")
+                scratch = self._copy(history, chronicle.root, parent, wanted)
                 while state.outcome is None:
                     ran(self._test(stops, scratch, self._next(len(stops.all)), wanted))
                     self._conclude(stops.all)
@@ -173,16 +166,33 @@ class Search:
                 state.outcome = Outcome.STOPPED
         return state
 
+    def _copy(self, history: History, root: str, parent: str, wanted: Callable[[], bool]) -> Scratch:
+        state, is_mounted = self.state, can_mount(root)
+
+        def copying(files: int) -> bool:
+            state.doing = f"Copying the project: {count(files, 'file')}…"
+            return wanted()
+
+        if not is_mounted:
+            refuse_outside_installs(root)
+        mirror = Mirror(root, parent, history.git.ignores, copying, is_mounted=is_mounted)
+        mirror.complete()
+        if mirror.not_copied:
+            state.warnings.append(f"Not in the copy: {some([shown(path, root) for path in mirror.not_copied])}.")
+        if mirror.read_only:
+            state.warnings.append(f"Too large to copy, so the test could only read it: {some(mirror.read_only)}.")
+        return Scratch(mirror, (path for path, _ in history.files_today))
+
     def _test(self, stops: Stops, scratch: Scratch, place: int, wanted: Callable[[], bool]) -> Run:
         state, stop = self.state, stops.all[place]
         left = len(state.suspects).bit_length() + max(1 - len(state.runs), 0)
-        state.doing = f"Testing {'after ' if place else ''}{stop.words} (about {count(left, 'run')} to go)…"
         written, missing = scratch.lay_out(stops.files_at(stop), stop.time)
+        state.doing = f"Testing {'after ' if place else ''}{stop.words} (about {count(left, 'run')} to go)…"
         unneeded = {name for run in state.runs if run.verdict is Verdict.PASSED for name in run.missing}
         missing = [name for name in missing if name not in unneeded]
-        cwd = scratch.place(self._cwd) if inside(self._cwd, scratch.root) else scratch.folder
+        cwd = scratch.place(self._cwd if inside(self._cwd, scratch.root) else scratch.root)
         os.makedirs(cwd, exist_ok=True)
-        ended = run_test(state.command, scratch, cwd, self._timeout, wanted)
+        ended = run_test(state.command, scratch.mirror, cwd, self._timeout, wanted)
         # Only at the start: once the test has passed without a file, it does not need it.
         not_yet_made = stops.not_yet_made(stop, self._named_files) if place == 0 else []
         run = Run(place, stop, ended, written, missing, [shown(path, scratch.root) for path in not_yet_made])

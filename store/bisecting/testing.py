@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import glob
 import os
-import re
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
 import psutil
 
-from ckpt_tui.store.bisecting.scratch import Scratch, Stopped
-from ckpt_tui.store.system import end_group
-from ckpt_tui.store.wording import some
+from ckpt_tui.store.bisecting.mirror import Mirror, Stopped
+from ckpt_tui.store.bisecting.references import References
+from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.keep.scratch_folders import MARK, end_processes_of
+from ckpt_tui.store.paths import inside
+from ckpt_tui.store.system import end_group, with_private_mounts
 
-_MARK = "CKPT_TUI_BISECT"
 _OUTPUT_KEPT = 64_000
 _POLL = 0.05
 _SITES = ("lib/python*/site-packages", "Lib/site-packages")
@@ -34,15 +35,23 @@ class Ended(NamedTuple):
     output: str
 
 
-def run_test(command: str, scratch: Scratch, cwd: str, timeout: float, wanted: Callable[[], bool]) -> Ended:
+def can_mount(root: str) -> bool:
+    """Only a try shows it: containers, and the defaults of some distributions, forbid namespaces."""
+    command = with_private_mounts("true", {root: root})
+    return bool(command and subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0)
+
+
+def run_test(command: str, mirror: Mirror, cwd: str, timeout: float, wanted: Callable[[], bool]) -> Ended:
+    """It runs at the copy's own path, which also holds for a program outside the mounts, such as Docker's daemon."""
+    command = mirror.references.turned_text(command)
     began = time.monotonic()
     with tempfile.TemporaryFile() as output:
         # In a session of its own, it can't take the terminal, and Ctrl+C reaches us first.
         process = subprocess.Popen(
-            command,
-            shell=True,
+            with_private_mounts(command, mirror.mounts) if mirror.is_mounted else command,
+            shell=not mirror.is_mounted,
             cwd=cwd,
-            env=_environment(scratch, cwd),
+            env=_environment(mirror, cwd),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
@@ -56,32 +65,32 @@ def run_test(command: str, scratch: Scratch, cwd: str, timeout: float, wanted: C
                     process.wait(_POLL)
             status = process.returncode
         finally:
-            _end_all(process, scratch.folder)
+            _end_all(process, mirror.parent)
         return Ended(status, time.monotonic() - began, _tail(output))
 
 
-def _mention_of(root: str) -> re.Pattern[str]:
-    """Finds `/src` in `/src/bin` and `-I/src`, but not in `/usr/src` or `/src-old`."""
-    return re.compile(rf"(?:(?<![\w.-])|(?<=(?<![\w/])-[A-Za-z])){re.escape(root)}(?![\w.-])")
-
-
-def _environment(scratch: Scratch, cwd: str) -> dict[str, str]:
+def _environment(mirror: Mirror, cwd: str) -> Mapping[str, str]:
     """Paths into the project, such as an active virtualenv's, lead into the copy."""
-    root = _mention_of(scratch.root)
-    moved = {name: root.sub(lambda _: scratch.folder, value) for name, value in os.environ.items()}
-    # Python would take a rewritten file of the same size and second for the one that it had compiled.
-    return moved | {"PWD": cwd, "PYTHONDONTWRITEBYTECODE": "1", _MARK: scratch.folder}
+    turned = {name: mirror.references.turned_text(value) for name, value in os.environ.items()}
+    return turned | {
+        "PWD": cwd,
+        MARK: mirror.parent,
+        # Python would take a rewritten file of the same size and second for the one that it had compiled.
+        "PYTHONDONTWRITEBYTECODE": "1",
+        # The copy has no .git, so git would go on to a real repository above it.
+        "GIT_CEILING_DIRECTORIES": os.pathsep.join([mirror.parent, os.path.dirname(mirror.root)]),
+    }
 
 
-def _end_all(process: subprocess.Popen[bytes], mark: str) -> None:
-    """Kills the test, and whatever it left running: those processes have the mark in their environment."""
+def _end_all(process: subprocess.Popen[bytes], folder: str) -> None:
+    """Kills the test, and whatever it left running."""
     started = []
     with suppress(psutil.Error):
         started = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
     process.kill()
     process.wait()
     end_group(process.pid)  # macOS hides the environment of its own programs
-    started += [one for one in psutil.process_iter(["environ"]) if (one.info["environ"] or {}).get(_MARK) == mark]
+    end_processes_of(folder)
     for one in started:
         with suppress(psutil.Error):
             one.kill()
@@ -92,28 +101,27 @@ def _tail(output: IO[bytes]) -> str:
     return output.read().decode(errors="replace")
 
 
-def leaks(command: str, root: str) -> Iterator[str]:
-    """Ways in which the test would reach the real project after all."""
-    if _mention_of(root).search(command):
-        yield f"The command names {root}, so it may test the real folder and not the copy."
-    pointers = sorted({os.path.basename(path) for path in _pointers(root) if _names(path, root)})
-    if pointers:
-        yield (
-            f"An editable install ({some(pointers, 2)}) leads to {root}, so Python may test the real folder and not "
-            "the copy. Put the copy first with PYTHONPATH, as in `PYTHONPATH=src pytest`."
-        )
+def refuse_outside_installs(root: str) -> None:
+    """For where nothing can be mounted. An environment outside the project is not ours to point at the copy."""
+    references = References({root: root})
+    for pointer in sorted(_pointers()):
+        is_copied = inside(pointer, root) or inside(os.path.realpath(pointer), root)
+        if not is_copied and _names(pointer, references):
+            raise Problem(
+                f"{pointer} leads Python to the real project, so nothing was run.",
+                "Leave that environment, or use a virtual environment inside the project.",
+            )
 
 
-def _pointers(root: str) -> Iterator[str]:
-    prefixes = {str(marker.parent) for marker in Path(root).glob("*/pyvenv.cfg")}
-    prefixes.update(os.path.dirname(folder.rstrip(os.sep)) for folder in os.get_exec_path())
+def _pointers() -> Iterator[str]:
+    prefixes = {os.path.dirname(folder.rstrip(os.sep)) for folder in os.get_exec_path()}
     prefixes.update(os.environ.get(name, "") for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
     for prefix in filter(None, [*prefixes, os.path.expanduser("~/.local")]):
         for pattern in (f"{site}/{pointer}" for site in _SITES for pointer in _POINTERS):
             yield from glob.glob(os.path.join(glob.escape(prefix), pattern))
 
 
-def _names(pointer: str, root: str) -> bool:
+def _names(pointer: str, references: References) -> bool:
     with suppress(OSError):
-        return _mention_of(root).search(Path(pointer).read_text("utf-8", "surrogateescape")) is not None
+        return references.are_in(Path(pointer).read_bytes())
     return False

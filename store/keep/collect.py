@@ -19,6 +19,7 @@ from ckpt_tui.store.keep.packing import pack
 from ckpt_tui.store.keep.pins import refresh_pins
 from ckpt_tui.store.keep.quota import fit_quota, is_point
 from ckpt_tui.store.keep.schedule import collection_lock
+from ckpt_tui.store.keep.scratch_folders import remove_abandoned
 from ckpt_tui.store.keep.sessions import KeptSessions
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.journal import Journal
@@ -104,6 +105,7 @@ def collect(places: Places, settings: Settings, purged: frozenset[str] | None = 
 
     Packing and the copying of sessions hold up neither hooks nor restores.
     """
+    remove_abandoned(places.data)
     with collection_lock(places.data):
         blobs = Blobs(places.data)
         packed_before = sum(sizes_in(blobs.packs.folder).values())

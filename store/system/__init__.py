@@ -64,6 +64,7 @@ sync_descriptor = _system.sync_descriptor
 unlink = _system.unlink
 usable_cores = _system.usable_cores
 why_held = _system.why_held
+with_private_mounts = _system.with_private_mounts
 
 _MOST_SYNCED_SINGLY = 32
 

@@ -149,6 +149,10 @@ class System:
     def end_group(self, leader: int) -> None:
         """Kills what is left of the processes that a program started in a session of its own."""
 
+    def with_private_mounts(self, line: str, mounts: Mapping[str, str]) -> list[str]:
+        """What runs a shell line that sees each value's folder at its key's path. Empty if this system has no way."""
+        return []
+
     def is_broken_pipe(self, error: OSError) -> bool:
         return isinstance(error, BrokenPipeError)
 

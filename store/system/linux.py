@@ -10,6 +10,10 @@ assert sys.platform == "linux"
 from ckpt_tui.store.system.base import LOCKED
 from ckpt_tui.store.system.posix import Posix, libc
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 _FICLONE = 0x40049409
 # The numbers of statx(2).
 _CURRENT_FOLDER, _NO_FOLLOW, _WANTS_BIRTH = -100, 0x100, 0x800
@@ -54,6 +58,12 @@ class Linux(Posix):
         except OSError:
             return {}
         return {os.fsdecode(row[1]).replace("\\040", " "): os.fsdecode(row[2]) for row in rows}
+
+    def with_private_mounts(self, line: str, mounts: Mapping[str, str]) -> list[str]:
+        import json
+
+        script = os.path.join(os.path.dirname(__file__), "private_mounts.py")
+        return [sys.executable, "-I", "-S", script, json.dumps(mounts), "/bin/sh", "-c", line]
 
     def clone(self, source: int, destination: str) -> bool:
         import fcntl

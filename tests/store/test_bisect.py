@@ -1,15 +1,17 @@
-"""Going through a session once more: to find what broke a test, and to make commits of it."""
+"""Finding what broke a test, with no change to anything real."""
 
 import json
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import psutil
 import pytest
 
-from tests.support import COMMAND, PARTIAL, commit, git, posix_only
+from ckpt_tui.store.bisecting import mirror, search, testing
+from tests.support import COMMAND, PARTIAL, commit, posix_only
 from tests.trees import tree_of
 
 pytestmark = posix_only
@@ -132,13 +134,6 @@ def test_ctrl_c_stops_it_and_removes_the_copy(broken, home, tmp_path):
     assert (process.returncode, list((tmp_path / "scratch").iterdir())) == (1, [])
 
 
-def test_an_editable_install_is_named(broken, shop, cli):
-    broken.put(".venv/pyvenv.cfg", b"")
-    broken.put(".venv/lib/python3.12/site-packages/shop.pth", f"{shop}/src\n".encode())
-    (warning,) = cli.json("bisect", broken.id, "--run", "pytest", "--dry-run")["warnings"]
-    assert "editable install (shop.pth)" in warning
-
-
 def test_only_paths_into_the_project_lead_into_the_copy(broken, shop, cli, home, monkeypatch):
     """As /usr/src is no path into a project in /src."""
     elsewhere = f"/usr{shop}/bin:{shop}-data"
@@ -149,36 +144,6 @@ def test_only_paths_into_the_project_lead_into_the_copy(broken, shop, cli, home,
     assert (kept, moved, found["warnings"]) == (elsewhere, f"{copy}/bin:{copy} -I{copy}/include", [])
 
 
-def test_commits_leave_everything_else_alone_and_take_nothing_ignored_or_filtered(broken, shop, cli, home):
-    (shop / ".git/info/attributes").write_text("*.secret filter=crypt\n*.bat text eol=crlf\n")
-    git(shop, "config", "filter.crypt.clean", f"touch {home}/ran; cat")
-    (hook := shop / ".git/hooks/reference-transaction").write_text(f"#!/bin/sh\ntouch {home}/ran\n")
-    hook.chmod(0o755)
-    broken.prompt("Explain it")
-    broken.prompt("Configure it\n\nWith care.")
-    for name in (".env", "key.secret", 'new "é".bat'):
-        broken.write(name, "KEY=1\r\n")
-    broken.shell("rm a1.txt")
-    (shop / "a1.txt").unlink()
-    untouched = [shop / ".git/HEAD", shop / ".git/index"]
-    before = tree_of(shop), [path.read_bytes() for path in untouched]
-    report = cli.json("commits", broken.id, "--branch", "replay/one", "--yes")
-    assert not (home / "ran").exists()
-    assert before == (tree_of(shop), [path.read_bytes() for path in untouched])
-    subjects = git(shop, "log", "--reverse", "--format=%s", "main..replay/one").split("\n")
-    assert subjects == [*(f"Step {number}" for number in range(1, 7)), "Configure it"]
-    assert report["commits"][-1]["files"] == ["a1.txt", 'new "é".bat']
-    assert git(shop, "cat-file", "-s", 'replay/one:new "é".bat') == "6"
-    assert (report["ignored"], len(report["skipped"])) == ([str(shop / ".env")], 1)
-
-
-@pytest.mark.parametrize(("name", "said"), [("main", "exists already"), ("a..b", "can't be"), ("main/x", "failed")])
-def test_a_branch_that_cant_be_made_is_refused(broken, shop, cli, name, said):
-    references = git(shop, "show-ref")
-    ran = cli.run("commits", broken.id, "--branch", name, "--yes")
-    assert (ran.status, said in ran.err, git(shop, "show-ref")) == (1, True, references), ran.err
-
-
 def test_what_a_run_leaves_and_a_later_folder_do_not_fail_an_earlier_moment(broken, cli):
     broken.prompt("Add a package")
     broken.write("package/a.py", "")
@@ -186,28 +151,127 @@ def test_what_a_run_leaves_and_a_later_folder_do_not_fail_an_earlier_moment(brok
     assert found["first_bad"]["checkpoint"] == "7.1"
 
 
-@pytest.mark.parametrize("is_abandoned", [True, False])
-def test_commits_end_without_the_work_that_was_taken_back(stage, shop, cli, is_abandoned):
-    commit(shop, stage.clock)
-    stage.prompt("Start")
-    stage.write("a.txt", "a\n")
-    leaf = stage.leaf
-    stage.prompt("Go astray")
-    stage.write("astray.txt", "no\n")
-    (shop / "astray.txt").unlink()
-    stage.leaf = leaf if is_abandoned else stage.leaf
-    stage.prompt("Go on")
-    stage.write("b.txt", "b\n")
-    made = cli.json("commits", stage.id, "--branch", "b", "--yes")["commits"]
-    assert [one["prompt_number"] for one in made] == ([1, 3] if is_abandoned else [1, 2, 3])
-    assert git(shop, "ls-tree", "--name-only", "b").split() == ["a.txt", "b.txt"]
+@pytest.fixture(params=["mounted", "unmounted"])
+def is_mounted(request, monkeypatch, shop):
+    """Both ways of keeping a test from the real folders. The second is all that macOS and Windows have."""
+    if request.param == "unmounted":
+        monkeypatch.setattr(search, "can_mount", lambda root: False)
+    elif not testing.can_mount(str(shop)):
+        pytest.skip("this system allows no private mount")
+    return request.param == "mounted"
 
 
-def test_commits_begin_a_history_if_the_session_did(stage, shop, cli):
-    git(shop, "init", "-qb", "main")
-    stage.prompt("Start")
-    began = stage.clock
-    stage.write("a.txt", "a\n")
-    commit(shop, began)
-    report = cli.json("commits", stage.id, "--branch", "b", "--dry-run")
-    assert (report["base"], len(report["commits"])) == (None, 1)
+def finds_the_step(cli, stage, command):
+    _, found = bisect(cli, stage, f"{{ {command}; }} || exit 200; {IS_RIGHT}")
+    assert (found["first_bad"] or {}).get("checkpoint") == "4.2", found
+    return found
+
+
+def refusal(cli, stage, home):
+    ran = cli.run("bisect", stage.id, "--run", f"touch {home}/ran", "--yes")
+    assert (ran.status, (home / "ran").exists()) == (1, False)
+    return ran.err
+
+
+@pytest.mark.parametrize(
+    "spelling", ["{shop}/dev.db", "${{NONE:-{shop}/dev.db}}", "$HOME/shop/dev.db", "~/shop/dev.db", "{home}/now/dev.db"]
+)
+def test_a_path_in_a_file_leads_to_the_copy(broken, shop, cli, home, is_mounted, spelling):
+    (home / "now").symlink_to("shop")
+    broken.put("node_modules/env", f"DB={spelling.format(shop=shop, home=home)}\n".encode())
+    broken.put("dev.db", b"rows\n")
+    before = tree_of(shop)
+    finds_the_step(cli, broken, '. node_modules/env; echo changed > "$DB"; grep -q changed dev.db')
+    assert tree_of(shop) == before
+
+
+def test_a_path_in_the_command_leads_to_the_copy(broken, shop, cli, is_mounted):
+    finds_the_step(cli, broken, f"touch {shop}/new && test -e new")
+    assert not (shop / "new").exists()
+
+
+def test_a_path_that_the_test_works_out_leads_to_the_copy(broken, shop, cli, is_mounted):
+    if not is_mounted:
+        pytest.skip("only a mount can catch this")
+    finds_the_step(cli, broken, 'name=sh; touch "$HOME/${name}op/new" && test -e new')
+    assert not (shop / "new").exists()
+
+
+@pytest.mark.parametrize("target", ["../shared", "{home}/shared"])
+def test_what_a_link_leads_to_is_copied_too(broken, shop, cli, home, is_mounted, target):
+    (shared := home / "shared").mkdir()
+    (shared / "package.js").write_text("real\n")
+    (shared / "further").symlink_to(home / "secrets")
+    (home / "secrets").write_text("real\n")
+    (shop / "node_modules/linked").symlink_to(target.format(home=home).replace("..", "../.."))
+    (shop / "node_modules/log").symlink_to(home / "not-yet.log")
+    before = tree_of(home / "shared")
+    vandal = "cd node_modules; echo x > linked/package.js && echo x > linked/further && echo x > log && cd .."
+    finds_the_step(cli, broken, f"grep -q . node_modules/linked/further && {vandal}")
+    assert (tree_of(shared), (home / "secrets").read_text(), (home / "not-yet.log").exists()) == (
+        before,
+        "real\n",
+        False,
+    )
+
+
+def test_a_virtual_environment_and_its_editable_install_are_the_copys(broken, shop, cli, is_mounted):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", shop / "node_modules/venv"], check=True)
+    (site,) = (shop / "node_modules/venv").glob("lib/*/site-packages")
+    (site / "shop.pth").write_text(f"{shop}\n")
+    script = "import importlib.util as u, os, site; open(site.getsitepackages()[0] + '/new', 'w'); "
+    script += "assert os.path.samefile(u.find_spec('pay').origin, 'pay.py')"
+    finds_the_step(cli, broken, f'. node_modules/venv/bin/activate; python -I -c "{script}"')
+    assert not (site / "new").exists()
+
+
+def test_an_editable_install_outside_is_served_or_refused(broken, shop, cli, home, is_mounted, monkeypatch):
+    (site := home / "env/lib/python3.12/site-packages").mkdir(parents=True)
+    (site / "shop.pth").write_text(f"{shop}\n")
+    monkeypatch.setenv("VIRTUAL_ENV", str(home / "env"))
+    if is_mounted:
+        finds_the_step(cli, broken, f'test "$(cat {site}/shop.pth)/pay.py" -ef pay.py')
+    else:
+        assert "shop.pth" in refusal(cli, broken, home)
+
+
+def test_a_binary_file_that_names_the_project_is_served_left_out_or_refused(broken, shop, cli, home, is_mounted):
+    broken.put("node_modules/built", b"\0%b/new" % bytes(shop))
+    found = finds_the_step(cli, broken, "touch $(tr -d '\\0' < node_modules/built) ok")
+    assert (bool(found["warnings"]), (shop / "new").exists()) == (not is_mounted, False)
+    if not is_mounted:
+        broken.put("own.bin", b"\0%b/new" % bytes(shop))
+        assert "own.bin" in refusal(cli, broken, home)
+
+
+def test_a_link_to_the_home_folder_is_refused(broken, shop, cli, home, is_mounted):
+    (shop / "node_modules/up").symlink_to(home)
+    assert "node_modules/up" in refusal(cli, broken, home)
+
+
+def test_a_link_to_too_much_is_read_only_or_refused(broken, shop, cli, home, is_mounted):
+    (data := home / "data").mkdir()
+    with open(data / "large", "wb") as file:
+        file.truncate(mirror.MOST_LINKED_BYTES + 1)
+    (shop / "node_modules/data").symlink_to(data)
+    if is_mounted:
+        found = finds_the_step(cli, broken, "! rm node_modules/data/large && test -s node_modules/data/large")
+        assert str(data) in found["warnings"][0]
+    else:
+        assert "node_modules/data" in refusal(cli, broken, home)
+
+
+@pytest.mark.parametrize("next_command", ["collect", "bisect"])
+def test_a_killed_searchs_copy_is_private_and_goes_with_the_next_run(broken, cli, home, tmp_path, next_command):
+    command = f"mkdir kept; touch kept/a; chmod 500 kept; touch {home}/began; sleep 60"
+    with subprocess.Popen([*COMMAND, "bisect", broken.id, "--run", command, "--yes"]) as process:
+        while not (home / "began").exists() and process.poll() is None:
+            time.sleep(0.02)
+        cli.json("collect", "--yes")
+        started = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    (left,) = (tmp_path / "scratch").iterdir()
+    assert (left.stat().st_mode & 0o777, (left / "shop/pay.py").exists()) == (0o700, True)
+    cli.run(*(["collect"] if next_command == "collect" else ["bisect", broken.id, "--run", "true"]), "--yes")
+    assert not list((tmp_path / "scratch").iterdir())
+    assert all(one.status() == psutil.STATUS_ZOMBIE for one in psutil.wait_procs(started, 2)[1])
