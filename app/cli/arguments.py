@@ -191,7 +191,7 @@ COMMANDS = {
         *(_moment("moment"), argument("folder", metavar="NEW_FOLDER", help="new or empty"), DRY_RUN, YES),
     ),
     "bisect": Command(
-        "replaying.bisect",
+        "bisect.bisect",
         "find the first step at which a test fails, in a scratch copy",
         'bisect . --run "pytest -q" --good 09:00',
         SESSION,
@@ -202,7 +202,7 @@ COMMANDS = {
         *(flag("--dry-run", "list the changes that it would search, and run nothing"), YES),
     ),
     "commits": Command(
-        "replaying.commits",
+        "commits.commits",
         "turn a session into one commit a prompt, on a new branch",
         "commits . --branch replay",
         *(SESSION, argument("--branch", metavar="NAME", required=True, help="must not exist yet"), DRY_RUN, ROOT, YES),

@@ -16,7 +16,6 @@ from ckpt_tui.store.bisecting.starts import starts_for
 from ckpt_tui.store.client.session import Session
 from ckpt_tui.store.paths import inside
 from ckpt_tui.store.plans.checkout import plan_checkout
-from ckpt_tui.store.plans.commits import plan_branch
 from ckpt_tui.store.plans.points import plan_point
 from ckpt_tui.store.plans.recover import plan_recover
 from ckpt_tui.store.plans.revert import plan_revert
@@ -28,7 +27,6 @@ from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.store.snapshots.points import find_point
 from ckpt_tui.store.wanted import Wanted
 from ckpt_tui.store.wording import ago, count, one_line, short_id
-from ckpt_tui.widgets.plan_text import some_rows
 from ckpt_tui.widgets.text import MUTED, WARN, line, lines
 
 WITH_NOW, WITH_THE_MARK, MARK = range(3)
@@ -126,15 +124,17 @@ async def bisect(page: Page, session: Session, typed: str) -> requests.OpenBisec
 
 
 async def commits(page: Page, project: Project, typed: str) -> None:
+    from ckpt_tui.store.plans.commits import plan_branch  # its scanner is slow to load
+
     about = "A new branch, with one commit for each prompt. HEAD, the index and your files stay as they are."
     name = typed or await page.ask(Ask("Commits", about, f"session-{short_id(project.session.id)}", "go on"))
     if not name:
         return
     branch = await page.work(lambda wanted: plan_branch(project, name))
-    rows = some_rows(
-        branch.commits, lambda one: line(one.subject, (f"  {count(len(one.commit.files), 'file')}", MUTED))
-    )
-    body = lines(*rows, *(line((remark, WARN)) for remark in branch.remarks))
+    rows = [line((remark, WARN)) for remark in branch.remarks]
+    for one in branch.commits:
+        rows += [line(one.subject), *(line((f"  {row}", MUTED)) for row in one.contents)]
+    body = lines(*rows)
     if await page.ask(Confirm(f"Make the branch {name}?", body, "Make it")):
         made = await page.change(lambda wanted: branch.make())
         page.say(f"Made the branch {name}, with {count(len(made), 'commit')}.")

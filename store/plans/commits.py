@@ -11,11 +11,13 @@ from ckpt_tui.store.client.session import Session, Turn
 from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.git.baseline import baseline_at
 from ckpt_tui.store.git.branching import Commit, make_branch, require_new_branch
+from ckpt_tui.store.git.objects import SUBMODULE_MODE, names_above
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.worktrees import worktree_of
 from ckpt_tui.store.history.steps import is_by
 from ckpt_tui.store.paths import inside, shown
+from ckpt_tui.store.plans.secrets import holds_a_key, masked
 from ckpt_tui.store.questions.findings import find
 from ckpt_tui.store.questions.history import History
 from ckpt_tui.store.questions.project import Project
@@ -24,9 +26,11 @@ from ckpt_tui.store.restore.plan import Skip
 from ckpt_tui.store.sources.actors import end_of
 from ckpt_tui.store.sources.git.start import start_of
 from ckpt_tui.store.state import ABSENT, Shape, State, look
-from ckpt_tui.store.wording import one_line, some
+from ckpt_tui.store.wording import one_line
 
 _LONGEST_SUBJECT = 72
+# Keys are looked for in files up to this size, which takes in settings and sources but few generated files.
+_LARGEST_SCANNED = 256_000
 
 
 class PromptCommit(NamedTuple):
@@ -36,6 +40,12 @@ class PromptCommit(NamedTuple):
     @property
     def subject(self) -> str:
         return self.commit.message.partition("\n")[0]
+
+    @property
+    def contents(self) -> list[str]:
+        """The rest of its message, and each of its files."""
+        files = [name if state.exists else f"{name} (removed)" for name, state in sorted(self.commit.files.items())]
+        return [*filter(None, self.commit.message.splitlines()[1:]), *files]
 
 
 @dataclass(slots=True)
@@ -53,9 +63,7 @@ class Branch:
     @property
     def remarks(self) -> list[str]:
         remarks = [f"Left out: {shown(skip.path, self.root)}: {skip.reason}." for skip in self.skipped]
-        if self.ignored:
-            names = sorted(shown(path, self.root) for path in self.ignored)
-            remarks.append(f"Left out, as git ignores them: {some(names)}.")
+        remarks += [f"Left out: {shown(path, self.root)}: git ignores it." for path in sorted(self.ignored)]
         return remarks + self.warnings
 
     def make(self) -> list[str]:
@@ -70,11 +78,11 @@ def plan_branch(project: Project, name: str) -> Branch:
         require_new_branch(repository, name)
         branch = Branch(repository.root, name, _base(repository, project))
         done = what_each_prompt_did(project)
-        builder = _Builder(repository, branch, _as_others_left_them(project, done))
+        builder = _Builder(repository, branch, _as_others_left_them(project, done), done)
         for turn, did in done.items():
             builder.add(session, turn, did)
     if not branch.commits:
-        raise Problem("This session changed no file that could be committed.")
+        raise Problem("This session changed no file that could be committed.", " ".join(branch.remarks[:5]))
     return branch
 
 
@@ -100,10 +108,14 @@ def _as_others_left_them(project: Project, done: dict[Turn, list[Did]]) -> dict[
 
 
 class _Builder:
-    def __init__(self, repository: Repository, branch: Branch, found: dict[Turn, dict[str, State]]) -> None:
+    def __init__(
+        self, repository: Repository, branch: Branch, found: dict[Turn, dict[str, State]], done: dict[Turn, list[Did]]
+    ) -> None:
         self._repository, self._branch, self._found = repository, branch, found
         self._committed: dict[str, State] = {}
         self._superseded: dict[str, set[str]] = defaultdict(set)
+        left_out = [did for theirs in done.values() for did in theirs if not self._may_go_in(did)]
+        self._private_texts = {_text_of(did.after.state) for did in left_out}
 
     def add(self, session: Session, turn: Turn, done: list[Did]) -> None:
         files: dict[str, State] = {}
@@ -118,13 +130,20 @@ class _Builder:
                 self._superseded[did.path].update([last.digest] if last else [])
                 if last and did.before.state and did.before.state.digest != last.digest:
                     mixed.append(name)
+                if holds_a_key(set(_text_of(after).splitlines()).difference(_text_of(last).splitlines())):
+                    self._branch.warnings.append(f"In prompt {turn.number}, {name} gains what looks like a key.")
                 if did.after.doubt:
                     self._branch.warnings.append(f"Not exact in prompt {turn.number}: {name}: {did.after.doubt}.")
         if files:
             self._committed.update(undone)
             taken_back = {self._repository.relative(path): state for path, state in undone.items()}
-            message = _message(session, turn, mixed, sorted(taken_back))
+            message = _message(session, turn, self._subject(session, turn), mixed, sorted(taken_back))
             self._branch.commits.append(PromptCommit(turn, Commit(message, end_of(turn), files | taken_back)))
+
+    def _subject(self, session: Session, turn: Turn) -> str:
+        """Only a prompt's first line goes in. Logs and keys get pasted below it, and no scanner knows them all."""
+        first_line = session.full_text(turn).strip().partition("\n")[0]
+        return one_line(masked(first_line, self._private_texts), _LONGEST_SUBJECT) or f"Prompt {turn.number}"
 
     def _was_rewound(self, session: Session, turn: Turn, did: Did) -> bool:
         """Whether the prompt was abandoned, and the file was as before it when the conversation went on."""
@@ -152,22 +171,42 @@ class _Builder:
         return changed_again or look(path).digest == self._committed[path].digest
 
     def _may_go_in(self, did: Did) -> bool:
-        repository, branch, name = self._repository, self._branch, self._repository.relative(did.path)
-        if not inside(did.path, repository.root) or worktree_of(did.path) != repository.root or _is_gits_own(name):
-            return False
-        if not repository.objects.file(branch.base, name) and repository.ignoring.today_or_at(branch.base, name):
+        """Notes in the branch why not."""
+        branch, reason = self._branch, self._why_out_of_reach(did.path)
+        if not reason and self._is_ignored(did):
             branch.ignored.add(did.path)
             return False
+        reason = reason or self._why_held_back(did)
+        if reason and Skip(did.path, reason) not in branch.skipped:
+            branch.skipped.append(Skip(did.path, reason))
+        return not reason
+
+    def _why_out_of_reach(self, path: str) -> str:
+        repository, name = self._repository, self._repository.relative(path)
+        if not inside(path, repository.root):
+            return "it is outside the repository"
+        if ".git" in name.lower().split("/"):
+            return "it is one of git's own files"
+        above = (repository.objects.entry(self._branch.base, folder) for folder in names_above(name) if folder)
+        if worktree_of(path) != repository.root or any(one and one.mode == SUBMODULE_MODE for one in above):
+            return "it belongs to a submodule, or to another repository inside this one"
+        return ""
+
+    def _is_ignored(self, did: Did) -> bool:
+        """A file that `git rm --cached` has taken out of git since the base counts too, but its removal may go in."""
+        repository, base, name = self._repository, self._branch.base, self._repository.relative(did.path)
+        if repository.objects.file(base, name):
+            return did.after.state != ABSENT and repository.ignoring.today(name) and not repository.index.get(name)
+        return repository.ignoring.today_or_at(base, name)
+
+    def _why_held_back(self, did: Did) -> str:
+        repository, name = self._repository, self._repository.relative(did.path)
+        if name in repository.index.unwatched:
+            return "git was told to pass over its changes (skip-worktree or assume-unchanged)"
         # Without its filter, a file that is stored encrypted would go in as plain text.
         if driver := repository.filters_of([name]).get(name):
-            reason = f'git stores it through the "{driver}" filter, which is never run'
-        elif did.after.state is None:
-            reason = "what one prompt left in it is not known"
-        else:
-            return True
-        if Skip(did.path, reason) not in branch.skipped:
-            branch.skipped.append(Skip(did.path, reason))
-        return False
+            return f'git stores it through the "{driver}" filter, which is never run'
+        return "what one prompt left in it is not known" if did.after.state is None else ""
 
     def _last(self, path: str) -> State | None:
         if path not in self._committed:
@@ -176,20 +215,19 @@ class _Builder:
         return self._committed.get(path)
 
 
-def _is_gits_own(name: str) -> bool:
-    return ".git" in name.lower().split("/")
+def _text_of(state: State | None) -> str:
+    is_scanned = state is not None and state.shape is Shape.FILE and state.size <= _LARGEST_SCANNED
+    return state.read().decode(errors="replace") if state and is_scanned else ""
 
 
 def _for_git(state: State) -> tuple[Shape, str, int]:
     return state.shape, state.digest, state.mode & 0o100
 
 
-def _message(session: Session, turn: Turn, mixed: list[str], taken_back: list[str]) -> str:
-    text = session.full_text(turn).strip()
-    subject = one_line(text.partition("\n")[0], _LONGEST_SUBJECT) or f"Prompt {turn.number}"
-    paragraphs = [subject] if subject == text else [subject, text]
+def _message(session: Session, turn: Turn, subject: str, mixed: list[str], taken_back: list[str]) -> str:
+    paragraphs = [subject]
     if mixed:
-        paragraphs.append(f"Also holds earlier changes by others to {some(mixed)}.")
+        paragraphs.append(f"Also holds earlier changes by others to {', '.join(mixed)}.")
     if taken_back:
-        paragraphs.append(f"Also takes back what had been undone before this prompt, in {some(taken_back)}.")
+        paragraphs.append(f"Also takes back what had been undone before this prompt, in {', '.join(taken_back)}.")
     return "\n\n".join([*paragraphs, f"Checkpoint: {session.id}:{turn.number}"]) + "\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import commit, git, posix_only
+from tests.support import PARTIAL, commit, git, posix_only
 from tests.trees import tree_of
 
 pytestmark = posix_only
@@ -75,3 +75,72 @@ def test_commits_begin_a_history_if_the_session_did(stage, shop, cli):
     commit(shop, began)
     report = cli.json("commits", stage.id, "--branch", "b", "--dry-run")
     assert (report["base"], len(report["commits"])) == (None, 1)
+
+
+# In parts, so that no scanner takes this file for a leak.
+KEYS = [
+    "sk_live_" + "iK2ZWeqhFWCEPyYngFb51yBM",
+    "AKIA" + "HIDZTFLJCFFIQFVI",
+    "ghp_" + "NYNvDMbZoOlJLl3fZJZ207qc18Ref3bCaWWr",
+]
+
+
+def all_in_git(shop):
+    return git(shop, "log", "-p", "--all")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "secret", "subject"),
+    [
+        *((f"Pay with `{key}` please", key[-16:], "Pay with [secret] please") for key in KEYS),
+        (f"{'Pay now. ' * 7}{KEYS[0]}", "sk_live", f"{'Pay now. ' * 7}[secret]"),
+        ("The password is now hunter2, mind", "hunter2", "The password is now [secret] mind"),
+        ("Use postgres://me:zebra@db/shop", "zebra", "Use [secret]"),
+        ("Connect with local-8f2k", "8f2k", "Connect with [secret]"),
+        ("Pay\nThe door code is zebra", "zebra", "Pay"),
+        ("Fix the token refresh on 401 in src/auth/useSession.ts", "zebra", None),
+    ],
+)
+def test_a_secret_in_a_prompt_reaches_no_message(worked, shop, cli, prompt, secret, subject):
+    worked.prompt(prompt)
+    worked.write(".env", "K=local-8f2k\n")
+    worked.edit("pay.py", "right", "paid")
+    made = cli.json("commits", worked.id, "--branch", "b", "--yes")["commits"]
+    assert made[-1]["subject"] == (subject or prompt)
+    assert secret not in all_in_git(shop)
+
+
+def test_the_preview_has_each_commits_whole_message_and_files(worked, shop, cli):
+    worked.put("pay.py", b"right\nmine\n")
+    worked.prompt("Pay\n\nWith care.")
+    worked.edit("pay.py", "right", f"key = '{KEYS[0]}'")
+    preview = cli.run("commits", worked.id, "--branch", "b", "--dry-run").out
+    cli.json("commits", worked.id, "--branch", "b", "--yes")
+    held = git(shop, "log", "--format=%B", "--name-only", "main..b").splitlines()
+    assert [row for row in held if row not in preview] == []
+    assert "pay.py gains what looks like a key" in preview
+
+
+@pytest.mark.parametrize("told", ["update-index --skip-worktree", "update-index --assume-unchanged", "rm -q --cached"])
+def test_local_changes_that_git_passes_over_stay_out(stage, shop, cli, told):
+    stage.put("settings.py", b"PASSWORD = changeme\nDEBUG = 0\n")
+    commit(shop, stage.clock + 2)
+    git(shop, *told.split(), "settings.py")
+    (shop / ".git/info/exclude").write_text("settings.py\n")
+    stage.put("settings.py", b"PASSWORD = hunter2\nDEBUG = 0\n")
+    stage.prompt("Debug")
+    stage.edit("settings.py", "DEBUG = 0", "DEBUG = 1")
+    stage.write("a.txt", "a\n")
+    ran = cli.run("commits", stage.id, "--branch", "b", "--yes")
+    assert (ran.status, "Left out: settings.py" in ran.out, "hunter2" in all_in_git(shop)) == (PARTIAL, True, False)
+
+
+@pytest.mark.parametrize("name", ["lib/l.py", "../notes.md", ".git/info/exclude", ".env"])
+def test_whatever_is_left_out_is_named(worked, shop, cli, name):
+    (shop / "lib").mkdir()
+    git(shop / "lib", "init", "-q")
+    worked.prompt("Elsewhere")
+    worked.write(name, "new\n")
+    ran = cli.run("commits", worked.id, "--branch", "b", "--yes")
+    (left_out,) = [row for row in ran.out.splitlines() if row.startswith("Left out")]
+    assert (ran.status, name.removeprefix("..") in left_out) == (PARTIAL, True)

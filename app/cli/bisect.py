@@ -1,4 +1,4 @@
-"""`bisect` and `commits`: the commands that go through a session once more."""
+"""`bisect`."""
 
 from __future__ import annotations
 
@@ -9,19 +9,18 @@ from collections.abc import Iterator
 
 from ckpt_tui.app.cli.asking import moment_in
 from ckpt_tui.app.cli.authors import author_fields
-from ckpt_tui.app.cli.plans import open_project, open_session
+from ckpt_tui.app.cli.plans import open_session
 from ckpt_tui.app.cli.signals import endings_go_to
-from ckpt_tui.app.cli.status_line import StatusLine, planning
-from ckpt_tui.app.cli.terminal import DONE, FAILED, PARTIAL, Terminal, table
+from ckpt_tui.app.cli.status_line import StatusLine
+from ckpt_tui.app.cli.terminal import DONE, FAILED, PARTIAL, Terminal
 from ckpt_tui.store.bisecting.search import TIMEOUT, Bisection, Outcome, Run, Search, Verdict
 from ckpt_tui.store.bisecting.stops import Stop
 from ckpt_tui.store.client.session import Session
 from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.paths import shown
-from ckpt_tui.store.plans.commits import Branch, plan_branch
 from ckpt_tui.store.questions.checkpoints import checkpoint_in
 from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.wording import count, one_line, short_id, some, without_colours
+from ckpt_tui.store.wording import one_line, short_id, some, without_colours
 
 _LINES_OF_OUTPUT = 5
 
@@ -116,32 +115,3 @@ def _answer_lines(state: Bisection, root: str) -> Iterator[str]:
         where = f"{short_id(stop.session.id)} {stop.checkpoint.name}"
         yield f'That was in prompt {stop.checkpoint.turn.number}, "{one_line(stop.checkpoint.turn.text, 60)}".'
         yield f"`ckpt-tui diff {where} --did` shows it, and `ckpt-tui revert {where}` takes it back."
-
-
-def commits(terminal: Terminal, options: Namespace) -> int:
-    project = open_project(terminal, options)
-    with planning():
-        branch = plan_branch(project, options.branch)
-    ids: list[str | None] = [None] * len(branch.commits)
-    if options.dry_run:
-        closing = "Dry run: nothing was written."
-    else:
-        terminal.confirm(f"Make the branch {branch.name}?", _branch_lines(branch, ids))
-        ids = list(branch.make())
-        closing = f"Made the branch {branch.name}. HEAD, the index and your files are as they were."
-    made = [
-        {"id": commit_id, "prompt_number": one.turn.number, "subject": one.subject, "files": sorted(one.commit.files)}
-        for commit_id, one in zip(ids, branch.commits, strict=True)
-    ]
-    document = {"branch": branch.name, "base": branch.base or None, "commits": made, "ignored": sorted(branch.ignored)}
-    skipped = {"skipped": [skip._asdict() for skip in branch.skipped], "warnings": branch.warnings}
-    terminal.result(document | skipped, [*_branch_lines(branch, ids), closing])
-    return PARTIAL if branch.skipped else DONE
-
-
-def _branch_lines(branch: Branch, ids: list[str | None]) -> list[str]:
-    rows = [
-        (commit_id[:7] if commit_id else str(one.turn.number), count(len(one.commit.files), "file"), one.subject)
-        for commit_id, one in zip(ids, branch.commits, strict=True)
-    ]
-    return [*table(rows), *branch.remarks]
