@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.shell.budget import MAX_BYTES
 
-Editor = Callable[[bytes], bytes | None]
+
+class Editor(Protocol):
+    def __call__(self, data: bytes, size: int = MAX_BYTES) -> bytes | None:
+        """The edited bytes; None if they can't be told within a budget of that `size`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
+from ckpt_tui.store.shell.budget import Budget, OverBudget, Variables
 from ckpt_tui.store.shell.foresight import variables_in
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.options import split
@@ -18,6 +20,7 @@ from ckpt_tui.store.shell.placing import CACHE_ENDINGS
 from ckpt_tui.store.shell.steps import Step
 from ckpt_tui.store.shell.words import HOME, RESERVED, STAR, expand, place, value_of
 from ckpt_tui.store.shell.wrappers import SHELLS
+from ckpt_tui.store.system import LONGEST_PATH
 
 
 class Harm(Enum):
@@ -97,7 +100,10 @@ def clues_in(command: str, steps: Sequence[Step], cwd: str) -> Iterator[Clues]:
         vague = [word for risk in risks if risk.harm is harm for word in risk.words if UNKNOWN in word]
         if not vague:
             continue
-        typed = _typed_words(command, variables_in(cwd))
+        typed: list[str] = []
+        with suppress(OverBudget):
+            for word in _typed_words(command, variables_in(cwd), Budget()):
+                typed.append(word)
         for destination in _moved_into(steps).intersection(typed):
             typed.remove(destination)  # once, since it may also be where the names come from
         is_open = harm is Harm.REMOVES and any(word.startswith(UNKNOWN) for word in vague)
@@ -192,16 +198,16 @@ def _words_of_code(code: str, *, with_patterns: bool = False) -> Iterator[str]:
         yield HOME + word[1:] if word.startswith("~/") else word
 
 
-def _typed_words(command: str, variables: dict[str, str], *, is_inner: bool = False) -> list[str]:
+def _typed_words(command: str, variables: dict[str, str], budget: Budget, *, is_inner: bool = False) -> Iterator[str]:
     """Every word but the folder of a `cd`. A quoted one may be a list, a substitution or a script in its turn."""
-    words = []
-    typed = _TYPED_WORD.findall(RESERVED.sub(" ", command))[:_MOST_WORDS]
+    typed, values = _TYPED_WORD.findall(RESERVED.sub(" ", command))[:_MOST_WORDS], Variables(variables, budget)
     for before, word in pairwise(["", *typed]):
         name, equals, value = word.partition("=")
         if equals and name.isidentifier():
-            word, variables[name] = value, value_of(value, variables)
+            word, variables[name] = value, value_of(value, values)
         if before not in ("cd", "pushd"):
-            words += expand(word, variables)
+            words = expand(word, values)
+            budget.spend(steps=len(words))
+            yield from (one for one in words if len(one) <= LONGEST_PATH)
         if word.startswith(("'", '"')) and (equals or " " in word) and not is_inner:
-            words += _typed_words(word[1:-1], variables, is_inner=True)
-    return words
+            yield from _typed_words(word[1:-1], variables, budget, is_inner=True)

@@ -27,11 +27,11 @@ def git_operations(step: Step) -> list[Operation]:
         return utilities.git_mv(inner)
     if subcommand == "rm":
         return utilities.git_rm(inner)
-    if subcommand in _READING_GIT:
+    if subcommand in _READING_GIT or (subcommand in _GIT_WITH_VERBS and _READING_VERBS.intersection(rest[:1])):
         valued = ("--output", "--file", "-f") if subcommand == "config" else ("--output",)
         outputs = split(rest, valued).values(*valued)
         return [Operation(Write(place(path, inner.cwd), None, appends=True)) for path in outputs]
-    if not subcommand or (subcommand in _GIT_WITH_VERBS and _READING_VERBS.intersection(rest[:1])):
+    if not subcommand:
         return []
     words = tuple(UNKNOWN if UNKNOWN in blurred(word) else word for word in rest)
     return [Operation(Git(blurred(inner.cwd), subcommand, words))]

@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 
 from ckpt_tui.store.history.facts import Reach
-from ckpt_tui.store.shell.actions import Alter, Editor, Operation, Unnamed
+from ckpt_tui.store.shell.actions import Alter, Editor, Operation, Unnamed, Write
 from ckpt_tui.store.shell.options import split
 from ckpt_tui.store.shell.perl import perl_editor
 from ckpt_tui.store.shell.sed import sed_editor
+from ckpt_tui.store.shell.sed_writes import files_written_by
 from ckpt_tui.store.shell.steps import Step
-from ckpt_tui.store.shell.words import is_plain, place
+from ckpt_tui.store.shell.words import is_device, is_plain, place
 from ckpt_tui.store.system import HAS_GNU_PROGRAMS
 
 _SED_IN_PLACE = re.compile(r"(?:-([Ernsuz]*)i|--in-place=?)(.*)", re.DOTALL)
-_SED_WRITES = re.compile(r"(?:^|[/;{}\n$0-9])[gpI]* *[wW] +\S+\s*$|(?:^|[;\n]) *e\b|/g?e$", re.MULTILINE)
 _SED_VALUED = ("-e", "--expression", "-f", "--file", "-l")
 _PERL_SWITCHES = re.compile(r"-((?:[pnlaw]|0[0-7]*)*)(?:i(.*)|([eE]))?")
 
@@ -57,7 +57,10 @@ def _sed(step: Step) -> list[Operation]:
     is_in_order = not (arguments.has("-e") and arguments.has("--expression"))
     if is_plain(script) and is_in_order and arguments.only("-e --expression -E -r --regexp-extended -s"):
         editor = sed_editor(script, extended=arguments.has("-E", "-r", "--regexp-extended"), gnu=gnu)
-    others = [Operation(Unnamed(Reach.ANY_FILE))] if editor is None and _SED_WRITES.search(script) else []
+    written = None if arguments.has("-f", "--file") else files_written_by(script)
+    others = [Operation(Write(place(path, step.cwd), None)) for path in written or () if not is_device(path)]
+    if written is None:
+        others.append(Operation(Unnamed(Reach.ANY_FILE)))
     if backup is None:
         return others
     # Each family fails on the other's way to write -i, which a later command's success would hide.

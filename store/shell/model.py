@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import posixpath
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ckpt_tui.store.history.facts import Reach
 from ckpt_tui.store.shell import utilities
 from ckpt_tui.store.shell.actions import Action, Alter, Git, MakeFolder, Operation, RemoveFolder, Unnamed, Write
 from ckpt_tui.store.shell.archives import unpacking_of
+from ckpt_tui.store.shell.budget import MAX_BYTES, Budget, OverBudget
 from ckpt_tui.store.shell.detours import Detours
 from ckpt_tui.store.shell.git_calls import git_operations, git_writes
 from ckpt_tui.store.shell.in_place import edits_in_place
@@ -43,15 +45,46 @@ def _parsed(command: str, shell: ShellKind) -> tuple[Operation, ...]:
 
 
 def operations_in(steps: tuple[Step, ...]) -> tuple[Operation, ...]:
-    operations = []
+    """Past the budget, the command may have done anything."""
+    operations, budget, sizes = [], Budget(), Counter[str]()
+    try:
+        for operation in each_operation(steps):
+            budget.spend(_bytes_written(operation.action, sizes), steps=1)
+            operations.append(operation)
+    except OverBudget:
+        return (Operation(Unnamed(Reach.ANY_FILE), certain=False, checked=False),)
+    return _sharing_the_budget(operations)
+
+
+def each_operation(steps: tuple[Step, ...]) -> Iterator[Operation]:
+    """With no budget."""
     detours = Detours()
     for step in steps:
         footing = step.footing
         for operation in detours.straightened(step, _of_step(step)):
             action = _repeated(operation.action) if footing.repeats else operation.action
             certain = operation.certain and footing.certain
-            operations += [Operation(part, certain, footing.checked, step.entered) for part in placed(action)]
-    return tuple(operations)
+            yield from (Operation(part, certain, footing.checked, step.entered) for part in placed(action))
+
+
+def _bytes_written(action: Action, sizes: Counter[str]) -> int:
+    """Each append makes a whole new version. `sizes` has what each file was given so far."""
+    if not (isinstance(action, Write) and action.data):
+        return 0
+    sizes[action.path] = len(action.data) + (sizes[action.path] if action.appends else 0)
+    return sizes[action.path]
+
+
+def _sharing_the_budget(operations: list[Operation]) -> tuple[Operation, ...]:
+    """The edits of one file get equal shares, since each may be played at any time, or not at all."""
+    edits = Counter(one.action.path for one in operations if isinstance(one.action, Alter))
+
+    def with_its_share(action: Action) -> Action:
+        if isinstance(action, Alter) and action.editor and edits[action.path] > 1:
+            return replace(action, editor=partial(action.editor, size=MAX_BYTES // edits[action.path]))
+        return action
+
+    return tuple(one._replace(action=with_its_share(one.action)) for one in operations) if edits else tuple(operations)
 
 
 def folders_worked_in(steps: tuple[Step, ...]) -> Iterator[str]:

@@ -17,7 +17,7 @@ from ckpt_tui.store.shell.archives import Unpacking, members_of, unpacking_of
 from ckpt_tui.store.shell.clues import REMOVERS, Clues, Harm, clues_in
 from ckpt_tui.store.shell.foresight import plainer, steps_to_come
 from ckpt_tui.store.shell.kinds import UNKNOWN
-from ckpt_tui.store.shell.model import operations_in
+from ckpt_tui.store.shell.model import each_operation, operations_in
 from ckpt_tui.store.shell.options import split
 from ckpt_tui.store.shell.placing import placed
 from ckpt_tui.store.shell.reading import is_a_data_task
@@ -33,6 +33,7 @@ _POWERSHELL_WRITES = re.compile(
     r"\s([^;|\n})]*)|>\s*([^;|\n})]*)",
     re.IGNORECASE,
 )
+_POWERSHELL_REMOVES = re.compile(r"\W*(?:Remove-Item|rm|ri|del|erase|rd|rmdir)\s", re.IGNORECASE)
 _POWERSHELL_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,'"]+)""")
 # Git matches a quoted pattern itself.
 _NO_PLAIN_PATH = re.compile(rf"^:|[*?\[{UNKNOWN}]")
@@ -77,7 +78,7 @@ class _Finder:
     def targets(self) -> Iterator[Target]:
         """The surest first, since only so many are taken."""
         steps = steps_to_come(self._command, self._cwd.replace(os.sep, "/"))
-        for operation in operations_in(steps):
+        for operation in islice(each_operation(steps), _MOST_TARGETS):
             yield from _whole(self._named_by(operation.action))
         for step in steps:
             yield from self._left_open_by(step)
@@ -110,8 +111,18 @@ class _Finder:
         # `rm /tmp/build-$$` is no reason to save what others keep there.
         if any(os.path.isdir(folder) and _is_shared(folder) for folder in self._matches(somewhere.folder)):
             return
-        for path in self._matches(known if known.endswith("/") else known + STAR):
-            yield _itself(path), somewhere.endings
+        for path in self._guesses(known if known.endswith("/") else known + STAR):
+            yield path, somewhere.endings
+
+    def _guesses(self, word: str) -> list[str]:
+        """The matches of a word that is only a guess. Never the home folder, one above it, or all that is in one."""
+        names = word.split("/")
+        for depth, name in enumerate(names):
+            takes_all = is_pattern(name) and not any(map(str.isalnum, name))
+            above = "/".join([*names[:depth], ""])
+            if takes_all and any(is_home_or_above(os.path.realpath(folder)) for folder in self._matches(above)):
+                return []
+        return [path for path in map(_itself, self._matches(word)) if not is_home_or_above(path)]
 
     def _synced(self, step: Step) -> Iterator[str]:
         """Only the files that it copies over, unless it also deletes, or its sources are not here to be listed."""
@@ -122,8 +133,11 @@ class _Finder:
         destination = place(last, step.cwd)
         deletes = any(option.startswith("--del") for option in arguments.options)
         if deletes or any(":" in source or UNKNOWN in source for source in sources):
-            folders = map(os.path.realpath, self._matches(destination))
-            yield from (one for one in folders if _may_be_guessed(one) or (deletes and is_home_or_above(one)))
+            for folder in map(os.path.realpath, self._matches(destination)):
+                if _may_be_guessed(folder):
+                    yield folder
+                elif os.path.isdir(folder):
+                    yield from _synced_into(folder, sources, deletes=deletes)
         elif ":" not in last:
             for source in sources:
                 into = not source.endswith(("/", "/.")) and source != "."
@@ -139,7 +153,7 @@ class _Finder:
     def _guessed(self, clues: Clues) -> Iterator[str]:
         listed = (line for word in clues.lists for path in self._matches(word) for line in _lines_of(path))
         words = {place(word, folder) for word in {*clues.words, *listed} for folder in clues.folders if word}
-        paths = sorted({_itself(path) for word in words for path in self._matches(word) if os.path.lexists(path)})
+        paths = sorted({path for word in words for path in self._guesses(word) if os.path.lexists(path)})
         folders = [path for path in paths if _is_folder(path)]
         yield from (one for path in paths if path not in folders for one in _overwritten(path))
         if clues.harm is Harm.REWRITES:
@@ -197,7 +211,7 @@ class _Finder:
         else:
             return
         for word in words:
-            yield from map(_itself, self._matches(place(word, git.cwd)))
+            yield from self._guesses(place(word, git.cwd))
 
     def _discards_work_elsewhere(self, git: Git) -> bool:
         """The tracked files of the shell's own repository are in the snapshot."""
@@ -228,6 +242,16 @@ class _Finder:
 
 def _whole(paths: Iterable[str]) -> Iterator[Target]:
     return ((path, ()) for path in paths)
+
+
+def _synced_into(folder: str, sources: list[str], *, deletes: bool) -> Iterator[str]:
+    """For a destination that is too wide a guess. `rsync --delete a ~` reaches `~/a`, and only `a/` all of it."""
+    for source in (source for source in sources if UNKNOWN not in source and not is_pattern(source)):
+        name = source.rpartition(":")[2].rpartition("/")[2]
+        if name not in ("", ".", ".."):
+            yield os.path.join(folder, name)
+        elif deletes and is_home_or_above(folder):
+            yield folder
 
 
 def _may_reset_data(step: Step) -> bool:
@@ -291,9 +315,13 @@ def _in_powershell(command: str, cwd: str) -> Iterator[Target]:
     from glob import iglob
 
     for call in _POWERSHELL_WRITES.finditer(command):
+        removes = _POWERSHELL_REMOVES.match(call[0])
         for quoted in _POWERSHELL_WORD.findall(call[1] or call[2] or ""):
             word = re.sub(r"^\$(?:HOME|env:USERPROFILE)\b", "~", "".join(quoted), flags=re.IGNORECASE)
             if word and not word.startswith("-"):
                 pattern = os.path.expanduser(word.replace("\\", "/")).replace("[", "[[]")
-                for path in iglob(pattern, root_dir=cwd, include_hidden=True):
-                    yield _itself(os.path.join(cwd, path)), ()
+                for name in iglob(pattern, root_dir=cwd, include_hidden=True):
+                    path = _itself(os.path.join(cwd, name))
+                    # Only for a removal is it no guess. Otherwise it is where something is moved or copied to.
+                    if removes or not is_home_or_above(path):
+                        yield path, ()

@@ -9,8 +9,10 @@ from enum import Enum, auto
 from itertools import pairwise, permutations
 from typing import NamedTuple
 
-# Matching steps that one file may cost at the worst, which is about a second.
-MAX_WORK = 300_000_000
+from ckpt_tui.store.shell.budget import PER_ITEM, Budget
+
+# About this many steps of matching take as long as handling one byte.
+_MATCHING_STEPS = 10
 _BEYOND_ASCII = "\x80-\U0010ffff"
 _CLASSES = {
     "alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z", "blank": r" \t",
@@ -62,16 +64,6 @@ class Token(NamedTuple):
     wide: str | None = None
 
 
-class Budget:
-    def __init__(self) -> None:
-        self._left = MAX_WORK
-
-    def spend(self, work: int) -> None:
-        self._left -= work
-        if self._left < 0:
-            raise Unsure
-
-
 class Pattern:
     def __init__(self, text: str, syntax: Syntax, *, gnu: bool = True, flags: int = 0) -> None:
         self._tokens = tokens = list(_tokens(text, syntax, gnu))
@@ -104,13 +96,14 @@ class Pattern:
 
     def matches(self, line: str, locale: Locale, budget: Budget) -> Iterator[re.Match[str]]:
         compiled = self._compile(locale)
+        budget.spend(len(line) // _MATCHING_STEPS + 1)
         if self._needed not in line:
             return
         starts = 0 if self.is_anchored else 1
-        budget.spend(math.comb(len(line) + self._loops + starts, self._loops + starts) * self._ways)
+        budget.spend(math.comb(len(line) + self._loops + starts, self._loops + starts) * self._ways // _MATCHING_STEPS)
         for found in compiled.finditer(line):
             if self._may_fall_short and found.end() < len(line):
-                budget.spend(20_000)
+                budget.spend(30 * PER_ITEM)
                 longer = re.compile(rf"(?:{compiled.pattern})(?![\s\S]{{{len(line) - found.end()}}})", compiled.flags)
                 if longer.match(line, found.start()):
                     raise Unsure

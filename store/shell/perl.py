@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from ckpt_tui.store.shell.actions import Editor
-from ckpt_tui.store.shell.patterns import CONTROLS, Budget, Locale, Pattern, Syntax, Unsure
+from ckpt_tui.store.shell.budget import MAX_BYTES, EditBudget, OverBudget
+from ckpt_tui.store.shell.patterns import CONTROLS, Locale, Pattern, Syntax, Unsure
 from ckpt_tui.store.shell.sed import Substitution, checked_replacement, delimited
 
 _FLAGS = re.compile(r"([gis]*)\s*(?:;\s*|\Z)")
@@ -19,15 +20,15 @@ def perl_editor(script: str, *, whole_file: bool) -> Editor | None:
     except Unsure:
         return None
 
-    def edit(data: bytes) -> bytes | None:
+    def edit(data: bytes, size: int = MAX_BYTES) -> bytes | None:
         if b"\0" in data:
             return None
-        budget = Budget()
+        budget = EditBudget(size, data)
         records = re.findall(r"(?s).+" if whole_file else r".*\n|.+", data.decode("latin-1"))
         try:
             for substitution in substitutions:
                 records = [substitution.apply(record, Locale.BYTES, budget, is_perl=True) for record in records]
-        except Unsure:
+        except (Unsure, OverBudget):
             return None
         # Whether an empty file is one record or none depends on the switch.
         return "".join(records).encode("latin-1") if data or not whole_file else None

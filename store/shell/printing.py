@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ckpt_tui.store.shell.budget import PER_ITEM, Budget
 from ckpt_tui.store.shell.words import is_plain
 
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "a": "\a", "b": "\b", "f": "\f", "v": "\v"}
@@ -11,7 +12,7 @@ _PIECE = re.compile(r"\\.?|%.?|[^\\%]+", re.DOTALL)
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
-def output_of(program: str, arguments: list[str], given: str | None) -> str | None:
+def output_of(program: str, arguments: list[str], given: str | None, budget: Budget) -> str | None:
     """`given` is its input. None stands for text that is not known."""
     if program in ("", ":", "true"):
         return ""
@@ -24,7 +25,7 @@ def output_of(program: str, arguments: list[str], given: str | None) -> str | No
     if program == "echo":
         return _echo(arguments)
     if program == "printf":
-        return _printf(arguments)
+        return _printf(arguments, budget)
     return None
 
 
@@ -45,7 +46,7 @@ def _echo(arguments: list[str]) -> str | None:
     return text if "n" in flags else text + "\n"
 
 
-def _printf(arguments: list[str]) -> str | None:
+def _printf(arguments: list[str], budget: Budget) -> str | None:
     if arguments[:1] == ["--"]:
         arguments = arguments[1:]
     elif arguments and arguments[0].startswith("-"):
@@ -56,6 +57,7 @@ def _printf(arguments: list[str]) -> str | None:
     values = list(reversed(arguments[1:]))
     printed = []
     while True:
+        budget.spend(len(arguments[0]) + len(pieces) * PER_ITEM)
         for piece in pieces:
             text = _piece(piece, values)
             if text is None:

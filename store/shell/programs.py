@@ -32,7 +32,10 @@ _VALUED = (
     "--target-version", "--ignore-path", "--max-warnings", "--edition", "--log-level", "--package", "-C",
 )  # fmt: skip
 _OUTPUT_OPTIONS = {
-    "curl": ("-o", "--output", "-c", "--cookie-jar", "-D", "--dump-header"), "wget": ("-O", "--output-document"),
+    "curl": ("-o", "--output", "-c", "--cookie-jar", "-D", "--dump-header", "--trace", "--trace-ascii", "--stderr",
+             "--libcurl", "--etag-save"),
+    "wget": ("-O", "--output-document"), "less": ("-o", "-O", "--log-file"), "cloc": ("--out", "--report-file"),
+    "scc": ("-o", "--output"),
     **dict.fromkeys(("sort", "shuf", "iconv", "base64", "http", "https", "xh", "pandoc"), ("-o", "--output")),
     **dict.fromkeys(("gcc", "g++", "cc", "c++", "clang", "clang++", "rustc", "tree"), ("-o",)),
     "find": ("-fprint", "-fprint0", "-fprintf", "-fls"), "pg_dump": ("-f", "--file"),
@@ -40,15 +43,26 @@ _OUTPUT_OPTIONS = {
 # Arguments, joined by blanks, that make a program write what it otherwise would not.
 _WRITES_AFTER_ALL = {
     "awk": re.compile(r"\bprintf?\b[^};]*(?:>\s*[\"(\w$]|\|\s*\")|system *\(|(?:^| )-[if] "),
-    "curl": re.compile(r"(?:^| )(?:-[sSLfk]*O|--remote-name)"),
+    "curl": re.compile(r"(?:^| )(?:-[sSLfk]*[OK]|--remote-name|--config)|(?:-T|--upload-file) .*file:"),
     "gh": re.compile(r"^\w+ (?:checkout|clone|download|sync)\b|^pr merge.* (?:-d|--delete-branch)"),
     "glab": re.compile(r"^\w+ (?:checkout|clone|download)\b"),
     "kubectl": re.compile(r"^cp "),
     "aws": re.compile(r"\bs3 (?:cp|sync|mv) +s3:|get-object"),
-    "yq": re.compile(r"(?:^| )(?:-i|--inplace)\b"),
+    "yq": re.compile(r"(?:^| )(?:-[a-z]*[is]|--in-?place|--split-exp)\b"),
+    "rg": re.compile(r"(?:^| )--pre\b(?!-)"),
+    "file": re.compile(r"(?:^| )(?:-C|--compile)\b"),
+    "tree": re.compile(r"(?:^| )-[a-zA-Z]*R"),
+    "pydoc": re.compile(r"^-w "),
+    "history": re.compile(r"^-[aw] "),
+    "helm": re.compile(r"--output-dir\b"),
+    "docker": re.compile(r"^image (?:save|build)\b.* (?:-o|--output)\b"),
+    "poetry": re.compile(r"^env (?:remove|use)\b"),
+    "pnpm": re.compile(r"^audit\b.* --fix"),
+    **dict.fromkeys(("http", "https", "xh"), re.compile(r"(?:^| )(?:-d|--download)\b(?!.* (?:-o|--output)\b)")),
     "tmux": re.compile(r"\b(?:send|new)"),
     "trap": re.compile(r"\b(?:rm|mv|cp|git)\b"),
 }
+_AWK_OUTPUT = re.compile(r'>\s*"([^"]+)"')
 _UPDATES_SNAPSHOTS = re.compile(r"--(?:update-?snapshots?|snapshot-update|update|inline-snapshot.*)|-update", re.I)
 _ONLY_LISTS = re.compile(r"tar (?:-?[zjJv]*t|--list)|unzip -[a-z]*[ltp]|(?:gzip|gunzip|xz|bzip2) -[a-z]*[clt]")
 _WRITING_SQL = re.compile(
@@ -63,7 +77,9 @@ def effects_of(step: Step) -> list[Action]:
     if name == "" or _ONLY_LISTS.match(" ".join([name, *words[:1]])):
         return []
     if name in _WRITES_AFTER_ALL and _WRITES_AFTER_ALL[name].search(" ".join(words)):
-        return [_ANYTHING]
+        # A file that is named is saved before the command runs, even if snapshots leave it out.
+        printed_to = _AWK_OUTPUT.findall(" ".join(words)) if name == "awk" else []
+        return [_ANYTHING, *(Unnamed(Reach.ANY_FILE, place(path, step.cwd)) for path in printed_to if _is_file(path))]
     if name in _INTERPRETERS:
         return _of_interpreter(step)
     if name in ("source", "."):

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 
-from ckpt_tui.store.shell.tables import READING
-
 _LONGEST = 10_000
 # Compiled when it is first used, since most events have no command.
 _TOKEN = r"""(?x) [ \t]+ | \\\n | (?:[12&]?>>?[ ]?/dev/null | [12]?>&[12])(?=[\s;|&]|$)
@@ -13,37 +11,53 @@ _TOKEN = r"""(?x) [ \t]+ | \\\n | (?:[12&]?>>?[ ]?/dev/null | [12]?>&[12])(?=[\s
     | (?P<word> (?: [\w./:=@%+,~*?^!\[\]-] | \\[^\n] | '[^']*' | \$(?=\w)
         | "(?: [^"\\`$] | \\. | \$(?![({\[]) )*+" )++ )
     """
-_QUOTES = re.compile(r"""['"\\]""")
+_QUOTED = r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)"""
 _KEYWORDS = ("if", "then", "elif", "else", "do", "!")
-# Whatever their arguments are.
+# Stands between arguments, which may have blanks in them. The patterns below are written with a blank for it.
+_BETWEEN = "\0"
+# Neither the GNU nor the BSD manual gives these a way to write a file or to start a program.
 _PROGRAMS = frozenset(
-    """[ basename cat cd cksum cmp column comm cut df diff dirname done du echo egrep false fgrep fi fold for free
-    grep head hexdump id join jq ls lsof md5 md5sum nl nproc od paste pgrep printenv printf ps pwd readlink realpath
-    rev seq sha1sum sha256sum shasum sleep stat strings tac tail test tr true type uname uptime wc whereis which
-    whoami date zcat zgrep""".split()  # noqa: SIM905
+    """[ basename cat cd cksum cmp column comm cut date df diff dirname done du echo false fi fold free head hexdump id
+    join jq ls md5 md5sum nl nproc od paste pgrep printenv ps pwd readlink realpath rev seq sha1sum sha256sum shasum
+    sleep stat strings tac tail test tr true type uname uptime wc whereis which whoami zcat""".split()  # noqa: SIM905
 )
+# Claude Code's shell may run ugrep for grep, and bfs for find.
+_GREPS = ("grep", "egrep", "fgrep", "zgrep")
 # With what must not be among their arguments.
 _UNLESS = {
-    "find": r" -(?:exec|ok|delete|fprint|fls)",
+    **dict.fromkeys(_GREPS, r" --(?:save-c|filter|pager|view|query|config|-)| -\w*Q"),
+    "find": r" -(?:exec|ok|delete|rm|fprint|fls)",
     "fd": r" -\w*[xX]| --exec",
     "rg": r" --(?:pre|hostname-bin)",
     "sort": r" -\w*o| --(?:o|co)",
     "tree": r" -\w*[oR]",
     "file": r" -\w*C| --co",
-    "uniq": r" [^-]| - ",
+    "lsof": r" -\w*D",
+    "printf": r"^ -v",
+    "uniq": r" [^-]| --?(?: |$)",
     "awk": r"[>|@]|system| -[^Fv]",
-    "curl": r" -[^- ]*[oOcDKw]| --(?!silent|header|request|location|fail|head |max-time|data|json)",
 }
+_SED_ADDRESS = r"(?:\+?\d+|\$|/(?:[^/\\\[ \n]|\\[^ \n]|\[\^?[^/\[\] \n]+\])*/)"
+_OPERANDS = r"(?: [^- ][^ ]*)*"
 # With all that their arguments may be.
 _ONLY = {
-    "sed": r" -n (?:(?:\d+|\$|/[^/\\]*/)(?:,(?:\+?\d+|\$|/[^/\\]*/))?p;?)+(?: [^- ][^ ]*)*",
-    "gh": r" (?:pr|issue|run|repo) (?:view|list|diff|checks|status)(?: .*)?",
+    "for": r" \w+ in(?: [^ ]*)*",
+    "sed": rf" -n (?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?p;?)+{_OPERANDS}",
+    "curl": r"(?: -[sSfLkiIv]+| --(?:silent|fail|location|head)| (?:-[Hm]|--header|--max-time) [^ ]+| [^- ][^ ]*)+",
+    "gh": r" (?:pr|issue|run|repo) (?:view|list|diff|checks|status)(?: [^ ]*)*",
     "git": r"(?: --no-pager| -C [^ ]+)* (?:"
     r"(?:status|log|diff|show|blame|grep|ls-files|ls-tree|rev-parse|rev-list|describe|shortlog|cat-file|merge-base"
-    r"|stash list|worktree list)(?: (?!--ou|-O|--op)[^ ]*)*"
+    r"|stash list|worktree list)(?: (?!--(?:ou|op|ext|textc|filters)|-\w*O)[^ ]*)*"
     r"|(?:branch|remote|tag|reflog)(?: -[arvl]+| --(?:all|list|show-current))*)",
+    **dict.fromkeys(("pip", "pip3"), rf" (?:list|show|freeze|check){_OPERANDS}"),
+    "npm": rf" (?:ls|list|view|root|prefix)(?: -g| --depth=\d+)*{_OPERANDS}",
+    "go": " version",
+    **dict.fromkeys(("docker", "podman"), r" (?:ps|images|logs|inspect|info|version|top|port)(?: [^ ]*)*"),
 }
-_MAY_FIX = ("audit", "config", "cache", "pm", "compose")
+# A script of someone's own may pay no heed to `--version`.
+_KNOW_THEIR_VERSION = frozenset(
+    "python python3 node npm pip pip3 git cargo rustc ruby java gcc clang make docker uv".split()  # noqa: SIM905
+)
 # Tests, builds and scripts. They may write anywhere, but their arguments do not tell what.
 _NAMES_NOTHING = (
     r"(?:(?:uv|poetry) run |npx )?(?:pytest|mypy|tsc|jest|vitest|make|mkdir|sleep|cargo (?:test|build|check|run)"
@@ -84,7 +98,7 @@ def _is_a_plain_task(words: list[str]) -> bool:
 
 def _calls(command: str) -> list[list[str]] | None:
     """The words of each, as typed. None if it has a redirect to a file, a substitution or other syntax."""
-    if len(command) > _LONGEST:
+    if len(command) > _LONGEST or _BETWEEN in command:
         return None
     calls: list[list[str]] = [[]]
     tokens, position = re.compile(_TOKEN), 0
@@ -102,18 +116,18 @@ def _calls(command: str) -> list[list[str]] | None:
 
 def _reads(words: list[str]) -> bool:
     name, *arguments = words
-    if name in _PROGRAMS:
+    if name in _PROGRAMS or (name in _KNOW_THEIR_VERSION and arguments == ["--version"]):
         return True
     if name == "xargs":
         inner = [word for word in arguments if word not in ("-0", "-r")]
-        return bool(inner) and inner[0] in _PROGRAMS
-    if any("$" in re.sub("'[^']*'", "", word) for word in arguments):
+        return bool(inner) and inner[0] in (*_PROGRAMS, *_GREPS) and _reads(inner)
+    if name != "for" and any("$" in re.sub("'[^']*'", "", word) for word in arguments):
         return False  # a variable could hold any option
-    text = "".join(f" {_QUOTES.sub('', word)}" for word in arguments)
+    text = "".join(_BETWEEN + _unquoted(word) for word in arguments)
     if name in _UNLESS:
-        return re.search(_UNLESS[name], text) is None
-    if name in _ONLY:
-        return re.fullmatch(_ONLY[name], text) is not None
-    if arguments == ["--version"]:
-        return name.isalnum()
-    return bool(arguments) and arguments[0] not in _MAY_FIX and f"{name} {arguments[0]}" in READING
+        return re.search(_UNLESS[name].replace(" ", _BETWEEN), text) is None
+    return name in _ONLY and re.fullmatch(_ONLY[name].replace(" ", _BETWEEN), text) is not None
+
+
+def _unquoted(word: str) -> str:
+    return re.sub(_QUOTED, lambda found: "".join(found.groups("")), word)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ckpt_tui.store.shell.actions import Editor
-from ckpt_tui.store.shell.patterns import Budget, Locale, Pattern, Syntax, Unsure, as_seen_in
+from ckpt_tui.store.shell.budget import MAX_BYTES, PER_ITEM, EditBudget, OverBudget
+from ckpt_tui.store.shell.patterns import Locale, Pattern, Syntax, Unsure, as_seen_in
 from ckpt_tui.store.system import WINDOWS
 
 _ADDRESS = r"[1-9][0-9]{0,8}|\$|/(?:\\.|[^/\\\n])+/"
@@ -29,7 +30,7 @@ class Substitution(NamedTuple):
     replacement: Replacement
     only: int | None
 
-    def apply(self, line: str, locale: Locale, budget: Budget, *, is_perl: bool = False) -> str:
+    def apply(self, line: str, locale: Locale, budget: EditBudget, *, is_perl: bool = False) -> str:
         parts: list[str] = []
         done = 0
         previous_end = None
@@ -40,10 +41,13 @@ class Substitution(NamedTuple):
                 if found.end() < len(line) and not self.pattern.is_anchored:
                     raise Unsure  # Seds differ on where to go on after an empty match.
             previous_end = found.end()
+            budget.produce(PER_ITEM)
+            budget.spend(3 * PER_ITEM)  # a match is slower than most items
             if self.only in (None, number):
                 parts.append(line[done : found.start()])
                 for part in self.replacement:
                     parts.append(as_seen_in(locale, part) if isinstance(part, str) else found[part] or "")
+                    budget.produce(len(parts[-1]))
                 done = found.end()
             if self.only == number:
                 break
@@ -66,15 +70,15 @@ def sed_editor(script: str, *, extended: bool, gnu: bool) -> Editor | None:
     except Unsure:
         return None
 
-    def edit(data: bytes) -> bytes | None:
+    def edit(data: bytes, size: int = MAX_BYTES) -> bytes | None:
         # Some BSD seds add a missing newline, and those for Windows drop CRs.
         if b"\0" in data or (not gnu and data[-1:] not in b"\n") or (WINDOWS and b"\r" in data):
             return None
-        budget = Budget()
+        budget = EditBudget(size, data)
         locales = [Locale.NARROW] if data.isascii() and script.isascii() else list(Locale)
         try:
             results = {_Run(commands, locale, budget).over(data) for locale in locales}
-        except (Unsure, UnicodeError):
+        except (Unsure, OverBudget, UnicodeError):
             return None
         return results.pop() if len(results) == 1 else None
 
@@ -185,7 +189,7 @@ class _Reader:
 class _Run:
     """One pass over one file."""
 
-    def __init__(self, commands: list[_Command], locale: Locale, budget: Budget) -> None:
+    def __init__(self, commands: list[_Command], locale: Locale, budget: EditBudget) -> None:
         self._commands, self._locale, self._budget = commands, locale, budget
         self._in_range: set[int] = set()
         self._number = self._count = 0
@@ -197,6 +201,7 @@ class _Run:
         if not lines[-1]:
             lines.pop()
         self._count = len(lines)
+        self._budget.spend(len(lines) * len(self._commands) * PER_ITEM // 8)
         output = []
         for self._number, line in enumerate(lines, 1):
             output.append(self._cycle(line, "\n" if self._number < self._count else last_ending))
@@ -207,6 +212,7 @@ class _Run:
         for position, command in enumerate(self._commands):
             if self._selects(position, command, line) == command.negated:
                 continue
+            self._budget.produce(len(command.text))
             if command.substitution:
                 line = command.substitution.apply(line, self._locale, self._budget)
             elif command.letter == "a":

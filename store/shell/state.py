@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from ckpt_tui.store.shell.budget import PER_ITEM, Budget, Variables
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.options import split
 from ckpt_tui.store.shell.parse import Unreadable
@@ -33,12 +34,21 @@ class Shell:
     # It may have exited, or do what follows in another way.
     astray: bool = False
     usual_patterns: bool = True
+    # That of the whole command, which its subshells and scripts share.
+    budget: Budget = field(default_factory=Budget)
+
+    @property
+    def values(self) -> Variables:
+        return Variables(self.variables, self.budget)
 
     def fork(self, *, accountable: bool = False) -> Shell:
+        self.budget.spend(len(self.variables))
         return replace(self, variables=dict(self.variables), accountable=accountable)
 
     def words(self, typed: Iterable[str]) -> list[str]:
-        words = [word for one in typed for word in expand(one, self.variables)]
+        words = [word for one in typed for word in expand(one, self.values)]
+        # Each may become a path.
+        self.budget.spend(len(words) * (len(self.cwd) + PER_ITEM))
         return words if self.usual_patterns else list(map(blurred, words))
 
     def assign(self, assignments: list[str]) -> None:
@@ -49,7 +59,7 @@ class Shell:
             if name.isidentifier() and _TEMPORARY.fullmatch(typed):
                 self.variables[name] = f"/tmp/{UNKNOWN}"
             elif name.isidentifier():
-                self.variables[name] = value_of(typed, self.variables)
+                self.variables[name] = value_of(typed, self.values)
             else:
                 self.forget(re.split(r"\W", name)[:1])
 

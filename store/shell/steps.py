@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from ckpt_tui.store.shell.budget import PER_ITEM, OverBudget
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.options import split
 from ckpt_tui.store.shell.parse import MAX_COMMAND, Pipeline, Source, Stage, Unreadable, substitutions
@@ -17,7 +18,6 @@ from ckpt_tui.store.shell.streams import Output, Streams
 from ckpt_tui.store.shell.words import RESERVED, blurred, is_plain, place
 from ckpt_tui.store.shell.wrappers import ANY_PROGRAM, NO_PROGRAM, SHELLS, Program, found_by, run_for_each, unwrap
 
-MAX_STEPS = 5000
 _BRANCHES = frozenset({"if_statement", "elif_clause", "else_clause", "case_statement", "case_item"})
 _LOOPS = frozenset({"while_statement", "c_style_for_statement"})
 _STATEMENTS = _BRANCHES | _LOOPS | {
@@ -75,7 +75,7 @@ def steps_from(command: str, shell: Shell) -> tuple[Step, ...]:
         try:
             _Walk(command, shell, steps).run(Footing())
             return tuple(steps)
-        except (Unreadable, RecursionError):
+        except (Unreadable, OverBudget, RecursionError):
             pass
     return cut_short(steps)
 
@@ -96,6 +96,7 @@ class _Walk:
         self._steps = steps
 
     def run(self, footing: Footing) -> None:
+        self._shell.budget.spend(self._source.root.descendant_count * PER_ITEM)
         self._block(self._source.root, footing)
         if self._source.root.has_error:
             raise Unreadable
@@ -111,6 +112,7 @@ class _Walk:
                 self._statement(statement, footing if following is None else footing.unchecked())
 
     def _statement(self, statement: Node, footing: Footing) -> None:
+        self._shell.budget.spend(statement.end_byte - statement.start_byte)
         chain = self._source.chain(statement)
         if self._shell.accountable and _exits_on_failure(chain[-1]):
             chain.pop()
@@ -148,6 +150,7 @@ class _Walk:
     def _forget_differences(self, states: list[Shell]) -> None:
         for state in states:
             self._shell.forget_differences(state)
+        states[:] = [self._shell.fork()]  # it stands for them all
 
     def _pipeline(self, pipeline: Pipeline, footing: Footing) -> None:
         if len(pipeline.stages) == 1:
@@ -164,15 +167,14 @@ class _Walk:
         self._shell = outer
 
     def _stage(self, stage: Stage, footing: Footing, piped: _Piped) -> _Piped:
-        if len(self._steps) > MAX_STEPS:
-            raise Unreadable
         shell = self._shell
+        shell.budget.spend(len(shell.cwd) * (len(stage.redirects) + 1), steps=1)
         if shell.astray:
             footing = footing.doubtful()
         self._substitute(stage.parts, footing)
         for script in stage.scripts:
             _Walk(script, shell.fork(), self._steps).run(footing.doubtful())
-        streams = Streams(stage.redirects, shell.variables, shell.cwd, piped.text)
+        streams = Streams(stage.redirects, shell.values, shell.cwd, piped.text)
         if streams.read_files and not footing.checked:
             footing = footing.doubtful()
         step = Step(
@@ -189,7 +191,7 @@ class _Walk:
             self._close(step)
             return _Piped()
         program = self._program(stage)
-        printed = output_of(program.name, program.arguments, streams.given) if program.standard else None
+        printed = output_of(program.name, program.arguments, streams.given, shell.budget) if program.standard else None
         if not stage.words and streams.has_input:
             printed = None  # Zsh runs `cat` here, and bash nothing.
         first = len(self._steps)
@@ -236,7 +238,7 @@ class _Walk:
         self._steps.append(step._replace(program=NO_PROGRAM))
         first = len(self._steps)
         home = {"HOME": self._shell.variables.get("HOME", UNKNOWN)}
-        shell = Shell(step.cwd, home, entered=step.entered, accountable=step.footing.checked)
+        shell = Shell(step.cwd, home, entered=step.entered, accountable=step.footing.checked, budget=self._shell.budget)
         shell.run_builtin(step.program._replace(name="set"), checked=True)
         _Walk(script, shell, self._steps).run(step.footing)
         if step.program.name in ("sh", "dash") and _NOT_IN_EVERY_SH.search(script):
@@ -293,7 +295,7 @@ class _Walk:
 
     def _define(self, function: Node) -> None:
         self._shell.functions |= set(map(self._source.text_of, function.children_by_field_name("name")))
-        outer, self._shell = self._shell, Shell(UNKNOWN, accountable=False)
+        outer, self._shell = self._shell, Shell(UNKNOWN, accountable=False, budget=self._shell.budget)
         self._block(function, ANY_NUMBER)
         self._shell = outer
 
@@ -304,6 +306,7 @@ class _Walk:
         words = self._shell.words(map(self._source.text_of, values))
         is_plain_list = bool(words) and all(map(is_plain, words)) and node.children[0].type == "for"
         for word in words or [UNKNOWN]:
+            self._shell.budget.spend(len(node.children) * PER_ITEM)
             self._shell.variables[name] = blurred(word)
             if is_plain_list:
                 self._block(node, footing.unchecked())

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from ckpt_tui.store.shell.budget import Variables
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.parse import Redirect
-from ckpt_tui.store.shell.words import Variables, expand, interpolate, is_device, is_plain, place, value_of
+from ckpt_tui.store.shell.words import expand, interpolate, is_device, is_plain, place, value_of
 
 _PIPE = "pipe"
 

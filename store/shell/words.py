@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Mapping
 
 from ckpt_tui.store.paths import has_drive
+from ckpt_tui.store.shell.budget import PER_ITEM, Budget, Variables
 from ckpt_tui.store.shell.kinds import UNKNOWN
 
 STAR, ONE, SET, SET_END = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"
@@ -37,8 +37,6 @@ _QUOTED = re.compile(rf"\\(?P<escaped>.)|{_VARIABLE}|{_EXPANSION}", re.DOTALL | 
 _AS_TYPED = re.compile(r"([\w./:=@%+-]+)|'([^']+)'")
 _ANSI = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 
-Variables = Mapping[str, str]
-
 
 def expand(typed: str, variables: Variables) -> list[str]:
     """The words that one typed word becomes."""
@@ -48,7 +46,7 @@ def expand(typed: str, variables: Variables) -> list[str]:
     word = _marked(typed, variables)
     if not word and not re.search("['\"]", typed):
         return []
-    return [_settled(choice) for choice in _choices(word)]
+    return [_settled(choice) for choice in _choices(word, variables.budget)]
 
 
 def value_of(typed: str, variables: Variables) -> str:
@@ -100,7 +98,7 @@ def _marked(typed: str, variables: Variables) -> str:
     return "".join(parts)
 
 
-def _choices(word: str) -> list[str]:
+def _choices(word: str, budget: Budget) -> list[str]:
     if _OPEN not in word:
         return [word]
     done: list[str] = []
@@ -115,7 +113,9 @@ def _choices(word: str) -> list[str]:
         is_nested = before.count(_OPEN) > before.count(_CLOSE)
         if is_nested or len(done) + len(waiting) > MAX_WORDS:
             return [UNKNOWN]
-        waiting += [before + choice + after for choice in reversed(_between_braces(found[1]))]
+        choices = _between_braces(found[1])
+        budget.spend(len(choices) * (len(before) + len(after) + PER_ITEM))
+        waiting += [before + choice + after for choice in reversed(choices)]
     return done
 
 

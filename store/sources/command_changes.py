@@ -12,10 +12,12 @@ from ckpt_tui.store.history.facts import Actor, Change
 from ckpt_tui.store.history.version import Evidence, Version
 from ckpt_tui.store.paths import folder_of, inside
 from ckpt_tui.store.shell.actions import Alter, Carry, ChangeMode, MakeFolder, Operation, Remove, RemoveFolder, Write
+from ckpt_tui.store.shell.budget import Budget
 from ckpt_tui.store.sources.carried import Carried
 from ckpt_tui.store.sources.command_paths import Locator
 from ckpt_tui.store.sources.existing import Existing
 
+FREE_CHANGES = 3
 _REMOVED = Replace(Version.absent(Evidence.COMMAND))
 _FOUND_AND_REMOVED = Replace(Version.absent(Evidence.COMMAND), found_a_file=True)
 
@@ -30,10 +32,10 @@ class Timed(NamedTuple):
 
 
 class Player:
-    """Plays one operation. `changes` and `existing` are shared by all."""
+    """Plays one operation. `changes` and `existing` are shared by all, and `budget` by those of one command."""
 
-    def __init__(self, changes: dict[str, list[Change]], existing: Existing, timed: Timed) -> None:
-        self._changes, self._existing = changes, existing
+    def __init__(self, changes: dict[str, list[Change]], existing: Existing, timed: Timed, budget: Budget) -> None:
+        self._changes, self._existing, self._budget = changes, existing, budget
         self._time, self._operation, self._actor, self._locator = timed
         existing.now = timed.time
         # If a `cd` failed, it happened somewhere else.
@@ -78,7 +80,11 @@ class Player:
         ends = (effect.source, effect.destination) if isinstance(effect, Transfer) else ()
         change = Change(self._time, self._actor, lambda: effect, self._certain and certain, paths=ends)
         for path in paths:
-            self._changes.setdefault(path, []).append(change)
+            earlier = self._changes.setdefault(path, [])
+            # A project may have any number of files. Only going over them again and again can grow without end.
+            if len(earlier) >= FREE_CHANGES and earlier[-FREE_CHANGES].actor is self._actor:
+                self._budget.spend(steps=1)
+            earlier.append(change)
 
     def _matches(self, word: str, *, gone_too: bool = True) -> list[str]:
         target = self._locator.target(word)

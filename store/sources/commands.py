@@ -6,6 +6,7 @@ import math
 import os
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from operator import attrgetter, itemgetter
@@ -15,11 +16,12 @@ from ckpt_tui.store.history.facts import NOW, Actor, Change, Gap, Reach, Scope
 from ckpt_tui.store.history.gaps import covers
 from ckpt_tui.store.paths import inside, lineage
 from ckpt_tui.store.shell.actions import Action, Alter, Carry, Git, MakeFolder, Remove, RemoveFolder, Unnamed, Write
+from ckpt_tui.store.shell.budget import Budget, OverBudget
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.model import folders_worked_in, operations_of, steps_in, writes
 from ckpt_tui.store.shell.words import is_pattern
 from ckpt_tui.store.sources.calls import CommandRun, GitRun
-from ckpt_tui.store.sources.command_changes import Player, Timed
+from ckpt_tui.store.sources.command_changes import FREE_CHANGES, Player, Timed
 from ckpt_tui.store.sources.command_paths import Locator
 from ckpt_tui.store.sources.existing import Existing
 
@@ -28,7 +30,7 @@ _GOES_ELSEWHERE = re.compile(r"\b(?:cd|pushd|tar|unzip|Set-Location|Push-Locatio
 
 
 class _Played(NamedTuple):
-    """`lost` are the calls that may have written in another folder than they meant to."""
+    """`lost` are the calls that may have written in another folder than they meant to, or were too costly to play."""
 
     changes: dict[str, list[Change]]
     lost: list[Actor]
@@ -64,7 +66,7 @@ class Commands:
             action = operation.action
             if isinstance(action, Unnamed):
                 gaps.append(Gap(actor, action.reach, _scope(action, locator, self._root)))
-        if any(one.operation.entered for one in self._timed):
+        if any(one.operation.entered for one in self._timed) or any(map(_may_repeat, self._by_actor.values())):
             gaps += [Gap(actor, Reach.ANY_FILE, Scope(self._root)) for actor in self._played.lost]
         return sorted(dict.fromkeys(gaps), key=attrgetter("actor.started"))
 
@@ -151,14 +153,25 @@ class Commands:
 
     @cached_property
     def _played(self) -> _Played:
-        played = _Played({}, [])
-        existing = Existing(self._known)
+        too_costly: list[Actor] = []
+        while isinstance(played := self._play_without(too_costly), Actor):
+            too_costly.append(played)
+        return played
+
+    def _play_without(self, too_costly: list[Actor]) -> _Played | Actor:
+        """Gives up at the first other command that goes over its budget, and returns that."""
+        played, existing = _Played({}, list(too_costly)), Existing(self._known)
+        budgets: dict[Actor, Budget] = defaultdict(Budget)
         for one in self._timed:
             action = one.operation.action
-            if isinstance(action, Git) or (isinstance(action, Unnamed) and action.folder is None):
+            names_no_file = isinstance(action, Git) or (isinstance(action, Unnamed) and action.folder is None)
+            if names_no_file or one.actor in too_costly:
                 continue
-            player = Player(played.changes, existing, one)
-            player.play()
+            player = Player(played.changes, existing, one, budgets[one.actor])
+            try:
+                player.play()
+            except OverBudget:
+                return one.actor
             if player.is_lost and writes(action):
                 played.lost.append(one.actor)
         return played
@@ -181,6 +194,11 @@ def _timed(run: CommandRun, locator: Locator) -> Iterator[Timed]:
         # Each leaves room for one more moment, for an operation of two steps.
         time = max(actor.started + length * number / (len(operations) + 1), time + 2 * math.ulp(time))
         yield Timed(time, operation if run.succeeded else operation._replace(certain=False), actor, locator)
+
+
+def _may_repeat(operations: tuple[Timed, ...]) -> bool:
+    """Whether they could go over the same files often enough to use up their budget."""
+    return sum(bool(_named(one.operation.action)) for one in operations) >= FREE_CHANGES
 
 
 def _scope(action: Unnamed, locator: Locator, root: str) -> Scope:

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ckpt_tui.store.paths import has_drive
+from ckpt_tui.store.shell.budget import Variables
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.parse import Unreadable
 from ckpt_tui.store.shell.powershell.parse import VARIABLE, Kind, Word, name_of
-from ckpt_tui.store.shell.words import HOME, Variables
+from ckpt_tui.store.shell.words import HOME
 
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "`": "`", "$": "$", '"': '"', "'": "'"}
 # The second is the only kind of `$(…)` that can't run anything.

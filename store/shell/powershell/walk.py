@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from ckpt_tui.store.shell.budget import OverBudget
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.parse import MAX_COMMAND, Unreadable
 from ckpt_tui.store.shell.powershell import harmless
@@ -15,7 +16,7 @@ from ckpt_tui.store.shell.powershell.parameters import FALSE, TRUE, Signature, b
 from ckpt_tui.store.shell.powershell.parse import VARIABLE, Command, Kind, Statement, Word, name_of, parse
 from ckpt_tui.store.shell.powershell.values import Argument, arguments_of, as_path, text_of
 from ckpt_tui.store.shell.state import Shell
-from ckpt_tui.store.shell.steps import ANY_NUMBER, MAX_STEPS, Footing, Step, cut_short
+from ckpt_tui.store.shell.steps import ANY_NUMBER, Footing, Step, cut_short
 from ckpt_tui.store.shell.streams import Output
 from ckpt_tui.store.shell.words import HOME, RESERVED, place
 from ckpt_tui.store.shell.wrappers import ANY_PROGRAM, NO_PROGRAM, Program, run_for_each, unwrap
@@ -44,7 +45,7 @@ def powershell_steps(command: str, newline: str) -> tuple[Step, ...]:
         if len(command) > MAX_COMMAND or RESERVED.search(command) or _SETS_DEFAULTS.search(command):
             raise Unreadable
         walk.block(parse(command), Footing())
-    except (Unreadable, RecursionError):
+    except (Unreadable, OverBudget, RecursionError):
         return cut_short(walk.steps)
     return tuple(walk.steps)
 
@@ -84,8 +85,7 @@ class _Walk:
 
     def _command(self, command: Command, footing: Footing, piped: list[str] | None) -> list[str]:
         """Returns what it puts out."""
-        if len(self.steps) > MAX_STEPS:
-            raise Unreadable
+        self._shell.budget.spend(len(self._shell.cwd) * len(command), steps=1)
         if len(command) > 2 and command[0][0].kind is Kind.VARIABLE and command[1][0].text.lower() == "in":
             command = command[2:]
         words, outputs = self._without_redirects(command)
@@ -110,7 +110,7 @@ class _Walk:
                 if target is None or any(piece.kind is Kind.GROUP for piece in target):
                     raise Unreadable
                 if target[0].text.lower() not in ("$null", "nul", "/dev/null"):
-                    path = place(as_path(text_of(target, self._shell.variables), literal=False), self._shell.cwd)
+                    path = place(as_path(text_of(target, self._shell.values), literal=False), self._shell.cwd)
                     outputs.append(Output(path, appends=word[0].text.endswith(">>") or self._has_read))
         return words, tuple(outputs)
 
@@ -129,8 +129,8 @@ class _Walk:
             words = words[1:]
         elif first.kind is not Kind.BARE or _STARTS_AN_EXPRESSION.match(first.text):
             return self._expression(words)
-        name = text_of(words[0], self._shell.variables).replace("\\", "/").lower()
-        arguments = arguments_of(words[1:], self._shell.variables)
+        name = text_of(words[0], self._shell.values).replace("\\", "/").lower()
+        arguments = arguments_of(words[1:], self._shell.values)
         texts = [item for argument in arguments for item in argument.items]
         if first.text.lower() in _KEYWORDS and piped is None:
             return [UNKNOWN]
@@ -156,7 +156,7 @@ class _Walk:
         # Setting a property, such as a file's `IsReadOnly`.
         if "=" in bare and not bare.lower().startswith("[console]::"):
             self.steps.append(self._step(ANY_PROGRAM, ANY_NUMBER))
-        arguments = arguments_of(words, self._shell.variables)
+        arguments = arguments_of(words, self._shell.values)
         return arguments[0].items if len(arguments) == 1 and not bare else [UNKNOWN]
 
     def _cmdlet(self, name: str, arguments: list[Argument], footing: Footing, piped: list[str] | None) -> None:
