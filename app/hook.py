@@ -14,14 +14,13 @@ import sys
 import time
 
 from ckpt_tui.store.agents import Agent, agent_of
-from ckpt_tui.store.git.worktrees import all_worktrees, worktree_of
-from ckpt_tui.store.paths import inside
+from ckpt_tui.store.keep import claims
+from ckpt_tui.store.keep.work_folders import folders_to_save
 from ckpt_tui.store.shell import reading
 from ckpt_tui.store.snapshots.switch import Switch, log_failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from ckpt_tui.store.settings import Settings
@@ -37,8 +36,9 @@ EVENTS = {
     "StopFailure": ("stop", 20.0),
     "SessionEnd": ("end", 0.9),
 }
-# No further worktree is begun after this many seconds, so that the hook ends within the client's limit.
+# No further folder is begun after this many seconds, so that the hook ends within the client's limit.
 _LATEST_VISIT = 15.0
+_LONGEST_END = 1.0
 _PATCH_TOOL = "apply_patch"
 _SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")
 
@@ -46,7 +46,7 @@ _SHELL_TOOLS = ("Bash", "Monitor", "PowerShell")
 class _Event:
     def __init__(self, message: dict[str, Any]) -> None:
         self.message, self.name = message, message["hook_event_name"]
-        self.cwd = os.path.realpath(message["cwd"])
+        self.cwd: str = os.path.realpath(message["cwd"])
         self.client = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
         is_shell = message.get("tool_name") in _SHELL_TOOLS and isinstance(message.get("tool_input"), dict)
         self.command = str(message["tool_input"].get("command", "")) if is_shell else ""
@@ -55,25 +55,15 @@ class _Event:
         self.call = str(message.get("tool_use_id", ""))
         self.is_posix = message.get("tool_name") != "PowerShell"
 
-    def root(self, switch: Switch) -> str:
-        """`cwd` follows the shell, so it counts only while it is inside the project or one of its worktrees."""
-        if self.agent is Agent.CODEX:
-            return switch.root_for(self.cwd)
-        project = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or self.cwd)
-        in_worktree = f"{os.sep}.claude{os.sep}worktrees{os.sep}" in self.cwd
-        root = switch.root_for(self.cwd if in_worktree else project)
-        return root if root or switch.everywhere else switch.root_for(self.cwd)
-
-    def visits(self, switch: Switch, root: str) -> list[str]:
-        """The repository's other worktrees that the command runs in, or has a path into."""
-        own = worktree_of(root) if self.command else ""
-        worktrees = all_worktrees(own) if own else []
-        if len(worktrees) < 2:
-            return []
-        words = (os.path.expanduser(os.path.expandvars(word)) for word in reading.path_like(self.command))
-        paths = [self.cwd, *(os.path.realpath(os.path.join(self.cwd, word)) for word in words)]
-        entered = {max((one for one in worktrees if inside(path, one)), key=len, default=own) for path in paths}
-        return [one for one in sorted(entered - {own}) if os.path.isdir(one) and switch.root_for(one) == one]
+    def launch_folder(self) -> str:
+        """Codex gives a hook only the call's own folder, so the session's is taken from its rollout."""
+        if self.agent is Agent.CLAUDE:
+            return os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or self.cwd)
+        try:
+            with open(self.message["transcript_path"], "rb") as rollout:
+                return os.path.realpath(str(json.loads(rollout.readline())["payload"]["cwd"]))
+        except (OSError, ValueError, LookupError, TypeError):
+            return self.cwd
 
     def at_risk(self) -> list[str]:
         """The files that a patch is about to write over or remove. Its record has all else that it does."""
@@ -125,7 +115,7 @@ def _targets(data: str, event: _Event, root: str) -> dict[str, tuple[str, ...]]:
         return {}
 
 
-def _snapshot(data: str, config: str, event: _Event, switch: Switch, root: str) -> None:
+def _snapshot(data: str, config: str, event: _Event, root: str, visited: list[str]) -> None:
     from ckpt_tui.store.keep import schedule
     from ckpt_tui.store.snapshots import shelf
     from ckpt_tui.store.snapshots.workers import usable_workers
@@ -147,69 +137,74 @@ def _snapshot(data: str, config: str, event: _Event, switch: Switch, root: str) 
         log_failure(data, f"{root}: the {kind} snapshot is incomplete: {shortfalls['tree']}")
     if "named" in shortfalls:
         log_failure(data, f"{root}: not all that a command named was saved: {shortfalls['named']}")
-    for worktree in event.visits(switch, root):
+    for folder in visited if kind != shelf.END else ():
         if time.monotonic() - began < _LATEST_VISIT:
-            shelf.Shelf(data, worktree).take(settings, event.client, seconds, facts, workers=usable_workers())
+            shelf.Shelf(data, folder).take(settings, event.client, seconds, facts, workers=usable_workers())
     if kind in (shelf.STOP, shelf.AFTER):
         schedule.collect_when_due(event.client, data, config)
 
 
-def _outrun_the_cleanup(data: str, config: str, event: _Event, root: str) -> None:
-    """No collection may come before the client's cleanup, which follows its start in any folder by a few seconds.
-
-    So sessions are copied as one ends, and for a client that was killed, as the next one starts.
-    """
+def _keep_earlier_sessions(data: str, config: str, event: _Event) -> None:
+    """A client that was killed told of no end, and the cleanup follows a start within seconds."""
     from ckpt_tui.store.keep import schedule
-    from ckpt_tui.store.keep.client_files import ClientFiles
-    from ckpt_tui.store.settings import SettingsMistake, load_settings
 
     try:
-        settings: Settings | None = load_settings(config)
-    except SettingsMistake as mistake:
-        settings = mistake.rest
-    try:
-        if settings and settings.retention_days > ClientFiles(event.client, root or event.cwd).shortest_cleanup():
-            schedule.keep_sessions_soon(event.client, data)
+        if os.path.isdir(os.path.join(data, "snapshots")):
+            schedule.keep_sessions_soon(event.client, data, config)
     except OSError as error:
         log_failure(data, f"sessions were not kept: {error}")
 
 
-def _serve(data: str, config: str, choose_root: Callable[[_Event, Switch], str]) -> None:
+def _end_session(data: str, config: str, event: _Event, root: str) -> None:
+    """The session is copied meanwhile. A long one's copy goes on after the hook has to end."""
+    from subprocess import TimeoutExpired
+
+    from ckpt_tui.store.keep import schedule
+
+    deadline = time.monotonic() + _LONGEST_END
+    copying = schedule.keep_sessions_soon(event.client, data, config, str(event.message["session_id"]))
+    _snapshot(data, config, event, root, [])
+    try:
+        copying.wait(max(deadline - time.monotonic(), 0))
+    except TimeoutExpired:
+        return
+
+
+def _serve(data: str, config: str, claimant: str) -> None:
     gc.disable()  # a walk makes an object for every file, and no cycles
     try:
-        event = _Event(json.loads(sys.stdin.buffer.read()))
+        message = sys.stdin.buffer.read()
+        event = _Event(json.loads(message))
+        if event.needs_no_snapshot():
+            return
         switch = Switch(data)
-        root = choose_root(event, switch)
-        if event.agent is Agent.CLAUDE and (event.name == "SessionStart" or (root and event.name == "SessionEnd")):
-            _outrun_the_cleanup(data, config, event, root)
-        if root and not event.needs_no_snapshot():
-            _snapshot(data, config, event, switch, root)
+        switch.everywhere |= claimant == claims.PLUGIN
+        folders = folders_to_save(switch, event.launch_folder(), event.cwd, event.command)
+        folders = [folder for folder in folders if claims.claim(data, os.fsencode(folder) + message, claimant)]
+        if event.agent is Agent.CLAUDE and event.name == "SessionStart":
+            _keep_earlier_sessions(data, config, event)
+        if folders and event.agent is Agent.CLAUDE and event.name == "SessionEnd":
+            _end_session(data, config, event, folders[0])
+        elif folders:
+            _snapshot(data, config, event, folders[0], folders[1:])
     except Exception as error:
         log_failure(data, f"no snapshot was taken: {type(error).__name__}: {error}")
 
 
 def main() -> None:
     try:
-        _serve(sys.argv[1], sys.argv[2], _Event.root)
+        _serve(sys.argv[1], sys.argv[2], claims.ENTRY)
     finally:
         os._exit(0)
 
 
 def for_plugin() -> None:
-    """The plugin is on wherever the client runs it. It skips an event that `settings.json` has an entry for."""
+    """The plugin is on wherever the client runs it."""
     try:
-        from ckpt_tui.store.keep.entries import is_served
         from ckpt_tui.store.places import Places
 
         places = Places.from_environment()
-
-        def choose_root(event: _Event, switch: Switch) -> str:
-            if root := event.root(switch):
-                return "" if is_served(places, event.name) else root
-            switch.everywhere = True
-            return event.root(switch)
-
-        _serve(str(places.data), str(places.settings), choose_root)
+        _serve(str(places.data), str(places.settings), claims.PLUGIN)
     finally:
         os._exit(0)
 

@@ -13,6 +13,7 @@ from hashlib import sha256
 from ckpt_tui.store.errors import Damaged
 
 HEADING = b"ckpt-tui chunks\n"
+_FRAME_MARK = b"\x28\xb5\x2f\xfd"
 LARGEST_CHUNK = 1 << 17
 DIGEST_LENGTH = 64
 
@@ -38,9 +39,14 @@ class Packs:
     def chunks(self, digest: str) -> list[str] | None:
         """The digests of the copy's chunks; None if it is a single frame."""
         with open(self.path(digest), "rb") as file:
-            if file.read(len(HEADING)) != HEADING:
+            start = file.read(len(HEADING))
+            if start.startswith(_FRAME_MARK):
                 return None
-            return file.read().decode("ascii", "replace").split("\n")[:-1]
+            *chunks, rest = file.read().decode("ascii", "replace").split("\n")
+        are_digests = all(len(chunk) == DIGEST_LENGTH and chunk.isascii() and chunk.isalnum() for chunk in chunks)
+        if start != HEADING or rest or not (chunks and are_digests):
+            raise DamagedPack(self.path(digest))
+        return chunks
 
     def pieces(self, digest: str) -> Iterator[bytes]:
         """Each is verified before it is given, and the whole at the end."""
@@ -48,8 +54,6 @@ class Packs:
         if chunks is None:
             yield self.frame(digest)
             return
-        if not all(len(chunk) == DIGEST_LENGTH and chunk.isascii() and chunk.isalnum() for chunk in chunks):
-            raise DamagedPack(self.path(digest))
         whole = sha256()
         for chunk in chunks:
             piece = self.frame(chunk)

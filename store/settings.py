@@ -56,6 +56,16 @@ def load_settings(path: str | os.PathLike[str]) -> Settings:
     return settings
 
 
+def understood_settings(path: str | os.PathLike[str]) -> Settings:
+    """Whatever of them is understood. It still raises if it is unclear what to exclude."""
+    try:
+        return load_settings(path)
+    except SettingsMistake as mistake:
+        if mistake.rest is None:
+            raise
+        return mistake.rest
+
+
 def _read(path: str) -> dict[str, object]:
     try:
         with open(path, encoding="utf-8-sig") as file:

@@ -17,6 +17,9 @@ from ckpt_tui.store.system import is_link, name_trouble, permissions, read_link
 
 # A file older than this can't change again without its times changing, even on a disk that counts in twos of seconds.
 _SETTLED_SECONDS = 3
+# The only way to ask for it is to set it.
+UMASK = os.umask(0o077)
+os.umask(UMASK)
 
 
 class Shape(StrEnum):

@@ -44,7 +44,7 @@ def plan_for(places, folder, targets, groups=()):
         items.append(Item(str(folder / name), disk.current(str(folder / name)), state))
     items = tie(items, [[str(folder / name) for name in group] for group in groups])
     paths = {item.path for item in items}
-    plan = Plan(Purpose.POINT, "By hand", str(folder), guarded(items, places, replaceable=paths))
+    plan = Plan(Purpose.POINT, "By hand", str(folder), guarded(items, places, str(folder), replaceable=paths))
     return replace(plan, tidy=tuple(one for one in folders_above(paths) if one.startswith(f"{folder}{os.sep}")))
 
 

@@ -86,7 +86,7 @@ DRY_RUN = flag("--dry-run", "say what would happen, and write nothing")
 FORCE = flag("--force", "include files that someone else changed, or may have; never writes through a link")
 UNCERTAIN = flag("--uncertain", "include files whose earlier bytes could not be proven")
 MERGE = flag("--merge", "take out only this session's changes, and keep everyone else's; a conflict is skipped")
-ROOT = argument("--root", metavar="DIR", help="where the project is now, if it has moved")
+ROOT = argument("--root", metavar="DIR", help="where the project is now, if it has moved; or a copy of it")
 PATHS = argument("--path", metavar="P", action="append", default=[], help="only this file or folder; may be repeated")
 HUNKS = argument(
     "--hunk", metavar="ID", action="append", default=[], help="only this hunk, as `diff` names it; may be repeated"

@@ -20,6 +20,7 @@ from ckpt_tui.store.index.catalog import Catalog, SessionRow
 from ckpt_tui.store.index.lookup import find_transcript
 from ckpt_tui.store.keep import collect as collection
 from ckpt_tui.store.keep import pins
+from ckpt_tui.store.keep import purge as purging
 from ckpt_tui.store.keep import usage as disk
 from ckpt_tui.store.keep.install import plan_hooks
 from ckpt_tui.store.keep.status import HookStatus, hook_status
@@ -193,20 +194,23 @@ def purge(terminal: Terminal, options: Namespace) -> int:
         transcript = find_transcript(places, options.session, terminal.folder)
         require(transcript, Ability.PURGE)
         rows = [row for row in _all_sessions(terminal) if row.id == layout.session_id(transcript)]
-    plan = disk.plan_purge(places, rows, project)
+    plan = purging.plan_purge(places, rows, project)
     if not (plan.paths or plan.saved):
         raise Problem(f"Nothing is stored for {project or options.session}.", "`ckpt-tui usage` shows what is.")
     document = {
         "sessions": [row.id for row in rows],
         "paths": plan.paths,
         "bytes": plan.size,
+        "stays": [stay._asdict() for stay in plan.stays],
         "dry_run": options.dry_run,
     }
     if options.dry_run:
         return terminal.result(document, [*plan.preview, "Dry run: nothing was removed."])
     terminal.confirm("Remove all this for good? It can't be undone.", plan.preview)
-    disk.purge(places, plan)
-    return terminal.result(document, [f"Removed {count(len(rows), 'session')}."])
+    done = purging.purge(places, plan)
+    lines = [f"Removed {count(len(rows), 'session')}.", *plan.what_stays]
+    terminal.result(document | {"damaged": done.damaged}, [*lines, done.damage_notice] if done.damaged else lines)
+    return PARTIAL if done.damaged else DONE
 
 
 def collect(terminal: Terminal, options: Namespace) -> int:
@@ -220,4 +224,7 @@ def collect(terminal: Terminal, options: Namespace) -> int:
         lines.append(f"Thinned {count(done.thinned, 'snapshot')}: files that no other one holds can't come back.")
     if done.over_quota:
         lines.append(done.over_quota)
-    return terminal.result(asdict(done), lines)
+    if done.damaged:
+        lines.append(done.damage_notice)
+    terminal.result(asdict(done), lines)
+    return PARTIAL if done.damaged else DONE

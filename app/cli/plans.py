@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator
@@ -51,6 +52,18 @@ def with_its_title(terminal: Terminal, session: Session) -> Session:
 def open_project(terminal: Terminal, options: Namespace) -> Project:
     root = os.path.expanduser(getattr(options, "root", None) or "")
     return Project(terminal.places, open_session(terminal, options), root)
+
+
+def refuse_in_a_copy(terminal: Terminal, options: Namespace, project: Project) -> None:
+    """Whoever tries a restore in a copy of the project means to leave the original alone. A dry run only says so."""
+    if copy := project.copy_around(terminal.folder):
+        problem = Problem(
+            f"You are in {copy}, a copy of {project.root}, where this session worked.",
+            f"Say which to write: --root {shlex.quote(copy)} or --root {shlex.quote(project.root)}.",
+        )
+        if not options.dry_run:
+            raise problem
+        terminal.warn(str(problem))
 
 
 def resolve(typed: str, root: str, known: Iterable[str]) -> str:

@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ckpt_tui.app.cli.plans import MOST_ON_SCREEN, carry_out, narrowed, open_project, resolve, with_its_title
+from ckpt_tui.app.cli.plans import (
+    MOST_ON_SCREEN,
+    carry_out,
+    narrowed,
+    open_project,
+    refuse_in_a_copy,
+    resolve,
+    with_its_title,
+)
 from ckpt_tui.app.cli.status_line import StatusLine, planning, reading_conversation
 from ckpt_tui.app.cli.terminal import DONE, Terminal, table
 from ckpt_tui.store.agents import Ability, require
@@ -50,6 +58,7 @@ def restore(terminal: Terminal, options: Namespace) -> int:
             yield from _audit_lines(found, MOST_ON_SCREEN)
 
     if not options.conversation:
+        refuse_in_a_copy(terminal, options, project)
         with planning():
             plan = narrowed(plan_rewind(project, checkpoint, merge=options.merge), options.path)
             plan = with_git_warnings(plan, project, turn)
@@ -75,6 +84,7 @@ def revert(terminal: Terminal, options: Namespace) -> int:
     from ckpt_tui.store.plans.revert import plan_revert
 
     project = open_project(terminal, options)
+    refuse_in_a_copy(terminal, options, project)
     checkpoint = checkpoint_in(project.session, options.checkpoint)
     with planning():
         plan = with_git_warnings(plan_revert(project, checkpoint), project, checkpoint.turn)
@@ -146,6 +156,8 @@ def audit(terminal: Terminal, options: Namespace) -> int:
         else:
             found = audit_folder(terminal.places, options.root or terminal.folder)
     if options.put_back:
+        if project:
+            refuse_in_a_copy(terminal, options, project)
         paths = [resolve(typed, found.root, (left.path for left in found.leftovers)) for typed in options.put_back]
         for path in paths:
             if not any(inside(left.path, path) for left in found.leftovers):

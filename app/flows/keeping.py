@@ -8,7 +8,8 @@ from ckpt_tui.app.dialogs.questions import Choice, Confirm, Menu
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.requests import BackToPicker
 from ckpt_tui.store.client.session import Session
-from ckpt_tui.store.keep import pins, usage
+from ckpt_tui.store.keep import pins
+from ckpt_tui.store.keep import purge as purging
 from ckpt_tui.store.keep.expiry import pinned_transcripts
 from ckpt_tui.store.keep.install import plan_hooks
 from ckpt_tui.store.keep.status import HookStatus, hook_status
@@ -87,11 +88,14 @@ async def toggle_pin(page: Page, session: Session) -> None:
 
 async def purge(page: Page, session: Session) -> BackToPicker | None:
     places, catalog = page.places, page.shared.catalog
-    plan = await page.work(lambda wanted: usage.plan_purge(places, catalog.sessions([session.id])))
+    plan = await page.work(lambda wanted: purging.plan_purge(places, catalog.sessions([session.id])))
     body = lines(*plan.preview, ("This can't be undone.", BAD))
     if not await page.ask(Confirm(f'Remove "{session.title}" for good?', body, "Remove")):
         return None
-    await page.change(lambda wanted: usage.purge(places, plan))
-    page.say("Removed")
+    done = await page.change(lambda wanted: purging.purge(places, plan))
+    if done.damaged:
+        page.complain(done.damage_notice)
+    else:
+        page.say("Removed")
     page.reload()
     return BackToPicker()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from textual.content import Content
@@ -41,7 +42,9 @@ async def confirm_and_apply(
         return None
     if origin is None:
         origin = await page.work(lambda wanted: _origin_of(page.shared, plan))
-    body = await page.work(lambda wanted: _describe(plan, chosen, origin, new_session=writer is not None))
+    body = await page.work(
+        lambda wanted: _describe(plan, chosen, origin, page.shared.folder, new_session=writer is not None)
+    )
     if not page.is_active:
         return None
 
@@ -55,9 +58,12 @@ async def confirm_and_apply(
     return None
 
 
-def _describe(plan: Plan, chosen: set[str], origin: Origin | None, *, new_session: bool) -> Content:
+def _describe(plan: Plan, chosen: set[str], origin: Origin | None, folder: str, *, new_session: bool) -> Content:
     if origin and chosen and plan.purpose in (Purpose.REWIND, Purpose.REVERT):
         plan = with_git_warnings(plan, origin.project, origin.turn)
+    if origin and chosen and (copy := origin.project.copy_around(folder)):
+        warning = f"This writes to {plan.root}, not to its copy {copy}, where you are. --root chooses the copy."
+        plan = replace(plan, warnings=(warning, *plan.warnings))
     return confirmation(plan, chosen, new_session=new_session)
 
 

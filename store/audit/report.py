@@ -91,7 +91,9 @@ class Audit:
         items = one_for_each_file(items, disk, {item.path for item in items})
         title = f"Put back {count(len(items), 'file')}{' from git' if from_git else ''}"
         links = {item.path for item in items if item.now.shape is Shape.LINK}
-        return Plan(Purpose.PUT_BACK, title, self.root, guarded(items, places, replaceable=links), session_id)
+        return Plan(
+            Purpose.PUT_BACK, title, self.root, guarded(items, places, self.root, replaceable=links), session_id
+        )
 
     def _with_committed_spellings(
         self, leftovers: list[Leftover], disk: Disk, open_repository: Callable[[], Repository]

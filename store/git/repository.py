@@ -16,7 +16,7 @@ from ckpt_tui.store.git.objects import FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, O
 from ckpt_tui.store.git.program import Git, NoGit
 from ckpt_tui.store.git.worktrees import worktree_of
 from ckpt_tui.store.paths import inside, shown
-from ckpt_tui.store.state import ABSENT, State
+from ckpt_tui.store.state import ABSENT, UMASK, State
 
 _Reader = TypeVar("_Reader", Objects, Attributes, Ignoring)
 
@@ -114,7 +114,7 @@ class Repository:
         # The commit's attributes may have named a filter that today's do not.
         if lfs_digest(data):
             raise NoGit("git has only an LFS pointer to it; use `git restore`")
-        return State.of_bytes(data, entry.mode & 0o777)
+        return State.of_bytes(data, entry.mode & 0o777 & ~UMASK)
 
     def filters_of(self, names: Collection[str]) -> dict[str, str]:
         """The driver of each file that has one, by the attributes on disk or else by the staged ones."""

@@ -1,18 +1,14 @@
-"""The client's settings files that bear on a project. The hook imports this, so it stays light."""
+"""The client's settings files that bear on a project."""
 
 from __future__ import annotations
 
 import json
 import os
+from typing import Any
 
 from ckpt_tui.store.files import names_in
 from ckpt_tui.store.system import MANAGED_SETTINGS
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-DEFAULT_CLEANUP_DAYS = 30
 PLUGIN = "ckpt-tui"
 
 
@@ -58,9 +54,3 @@ class ClientFiles:
                 if name.partition("@")[0] == PLUGIN:
                     enabled[name] = path if is_on else None
         return next(filter(None, enabled.values()), None)
-
-    def shortest_cleanup(self) -> float:
-        """In days. A session elsewhere cleans up every project's sessions, by the user's own setting."""
-        days = [fields.get("cleanupPeriodDays") for fields in self._fields.values()]
-        days[0] = DEFAULT_CLEANUP_DAYS if days[0] is None else days[0]
-        return min((one for one in days if isinstance(one, int | float)), default=DEFAULT_CLEANUP_DAYS)

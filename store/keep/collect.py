@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from ckpt_tui.store.keep.health import over_quota, record_quota
 from ckpt_tui.store.keep.ledger import Holder, Kept, Ledger, as_stored, file_of, holders
 from ckpt_tui.store.keep.packing import pack
 from ckpt_tui.store.keep.pins import refresh_pins
-from ckpt_tui.store.keep.quota import fit_quota, is_point
+from ckpt_tui.store.keep.quota import fit_quota, is_point, latest_ones
 from ckpt_tui.store.keep.schedule import collection_lock
 from ckpt_tui.store.keep.scratch_folders import remove_abandoned
 from ckpt_tui.store.keep.sessions import KeptSessions
@@ -25,9 +25,10 @@ from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.recovery import settle_unfinished
 from ckpt_tui.store.settings import Settings, load_settings
-from ckpt_tui.store.snapshots.shelf import Shelf, snapshots_lock, thinned_mark
+from ckpt_tui.store.snapshots.shelf import Shelf, may_be_a_point, snapshots_lock, thinned_mark, time_of
 from ckpt_tui.store.snapshots.switch import log_failure
 from ckpt_tui.store.snapshots.trees import Manifest, all_manifest_paths, read_manifest, readable_manifests
+from ckpt_tui.store.wording import some
 
 # A staged file that is younger may be a new session which is waiting for the journal's lock.
 _ABANDONED_SECONDS = 600
@@ -35,7 +36,10 @@ _ABANDONED_SECONDS = 600
 
 @dataclass(frozen=True, slots=True)
 class Collected:
-    """`thinned` counts the snapshots that stay, less the copies that only they held. `freed` and `kept` are bytes."""
+    """`thinned` counts the snapshots that stay, less the copies that only they held. `freed` and `kept` are bytes.
+
+    While any of our files is `damaged`, no saved copy is removed.
+    """
 
     snapshots: int
     entries: int
@@ -43,21 +47,38 @@ class Collected:
     freed: int
     kept: int
     over_quota: str | None
+    damaged: list[str]
+
+    @property
+    def damage_notice(self) -> str:
+        return (
+            f"No saved copy was removed, since what is damaged may need any of them: {some(self.damaged, 3)}. "
+            "`ckpt-tui check` names the snapshots that this affects; mend or delete those to free the space."
+        )
 
 
-def _require_all_known(places: Places, journal: Journal, oldest: float) -> None:
-    """What a later release wrote may need any blob, and so may a journal entry that could still be mended."""
+def _damaged_manifests(places: Places, oldest: float) -> list[str]:
+    """A hook's expires as it would have. One that may be a restore point stays until the user decides."""
+    damaged = []
     for path in all_manifest_paths(places.data):
         try:
             read_manifest(path)
         except TooNew:
             raise
-        except Problem:
-            # A power cut can leave one empty. Any other may have been a point, so it stays for `check` to tell.
-            if not Path(path).read_bytes().strip(b"\0") or os.path.getmtime(path) < oldest:
+        except FileNotFoundError:
+            continue
+        except (Problem, OSError):
+            if may_be_a_point(path) or time_of(path) >= oldest:
+                damaged.append(path)
+            else:
                 remove(path)
-    if journal.unreadable:
-        raise Problem(journal.unreadable[0].message, "Nothing is collected while it is there.")
+    return damaged
+
+
+def _damage(places: Places, ledger: Ledger, oldest: float) -> list[str]:
+    blobs = Blobs(places.data)
+    parts = [blobs.packs.path(one) if one in ledger.packed else blobs.path(one) for one in ledger.unreadable_parts()]
+    return _damaged_manifests(places, oldest) + parts
 
 
 def _drop(places: Places, journal: Journal, holder: Holder) -> None:
@@ -69,17 +90,17 @@ def _drop(places: Places, journal: Journal, holder: Holder) -> None:
         remove(os.path.join(journal.folder, holder.name))
 
 
-def _sweep(places: Places, ledger: Ledger, just_packed: set[str]) -> int:
+def _sweep(places: Places, ledger: Ledger, just_packed: set[str], is_needed: Callable[[str], bool]) -> int:
     """A list of chunks goes before its chunks, so that a kill leaves nothing that looks damaged."""
     blobs = Blobs(places.data)
-    plain = [digest for digest in ledger.plain if digest in just_packed or not ledger.needs(digest)]
-    packed = [digest for digest in ledger.packed if not ledger.needs(digest)]
+    plain = [digest for digest in ledger.plain if digest in just_packed or not is_needed(digest)]
+    packed = [digest for digest in ledger.packed if not is_needed(digest)]
     for digest in plain:
         remove(blobs.path(digest))
     for digest in sorted(packed, key=lambda digest: not ledger.chunks_of(digest)):
         remove(blobs.packs.path(digest))
     for digest in blobs.known_damage():
-        if digest in just_packed or not ledger.needs(digest):
+        if digest in just_packed or not is_needed(digest):
             blobs.forget_damage(digest)
     return sum(map(ledger.plain.__getitem__, plain)) + sum(map(ledger.packed.__getitem__, packed))
 
@@ -112,7 +133,8 @@ def collect(places: Places, settings: Settings, purged: frozenset[str] | None = 
         just_packed = pack(blobs) if purged is None else set()
         sessions = KeptSessions(places, {one.session for one in readable_manifests(all_manifest_paths(places.data))})
         collected, ledger = _collect(places, settings, purged, just_packed, sessions.sizes)
-        sessions.drop_all_but(ledger.needs_session)
+        if not collected.damaged:
+            sessions.drop_all_but(ledger.needs_session)
         if purged is None:
             for session_id in filter(ledger.needs_session, sessions.sizes):
                 sessions.copy(session_id)
@@ -130,20 +152,24 @@ def _collect(
     oldest, quota = time.time() - settings.retention_days * 86400, settings.retention_quota_mb * 1e6
     with _settled_journal(places) as journal:
         ledger, known = Ledger(places, journal, just_packed, sessions), holders(places, journal)
-        unexpired = [one for one in known if one.time >= oldest or is_point(one)]
+        latest = latest_ones(places.data, known)
+        unexpired = [one for one in known if one.time >= oldest or is_point(one) or file_of(one) in latest]
         current = [one for one in unexpired if file_of(one) not in (purged or ())]
         for holder in current:
             ledger.keep(holder)
-        fit_quota(ledger, current, quota)
+        if not _damage(places, ledger, oldest):  # otherwise nothing would be gained
+            fit_quota(ledger, current, latest_ones(places.data, current) if purged else latest, quota)
         dropped = [holder for holder in known if ledger.kept(holder) is Kept.NOTHING]
         snapshots = [holder for holder in known if isinstance(holder, Manifest)]
         thinned = [one for one in snapshots if Kept.NOTHING < ledger.kept(one) < as_stored(one)]
         with snapshots_lock(places.data, shared=False, wait=60):
-            _require_all_known(places, journal, oldest)
+            if journal.unreadable:
+                raise Problem(journal.unreadable[0].message, "Nothing is collected while it is there.")
             counted = set(map(file_of, known))
             for holder in holders(places, journal):
                 if file_of(holder) not in counted:
                     ledger.keep(holder)
+            damaged = _damage(places, ledger, oldest)
             for holder in dropped:
                 _drop(places, journal, holder)
             for shelf in (Shelf(places.data, root) for root in {one.root for one in snapshots}):
@@ -152,12 +178,12 @@ def _collect(
                         remove(cache)
             for snapshot in thinned:
                 os.close(private_opener(thinned_mark(snapshot.path), os.O_CREAT | os.O_WRONLY))
-            freed = _sweep(places, ledger, just_packed)
+            freed = _sweep(places, ledger, just_packed, (lambda digest: True) if damaged else ledger.needs)
             _clear_staging(places, time.time() - _ABANDONED_SECONDS if purged is None else float("inf"))
         record_quota(places.data, ledger.needed, quota)
     entries = sum(not isinstance(holder, Manifest) for holder in dropped)
     excess = over_quota(ledger.needed, quota) if ledger.needed > quota else None
-    return Collected(len(dropped) - entries, entries, len(thinned), freed, ledger.needed, excess), ledger
+    return Collected(len(dropped) - entries, entries, len(thinned), freed, ledger.needed, excess, damaged), ledger
 
 
 if __name__ == "__main__":
@@ -165,6 +191,8 @@ if __name__ == "__main__":
     where = Places(client, data, data, config.parent)
     try:
         refresh_pins(where)
-        collect(where, load_settings(config))
+        done = collect(where, load_settings(config))
+        if done.damaged:
+            log_failure(str(data), done.damage_notice)
     except (Problem, OSError) as error:
         log_failure(str(data), f"collection failed: {error}")

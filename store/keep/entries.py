@@ -119,11 +119,3 @@ class ClientSettings:
         text += "\n" if self.text.endswith("\n") or not self.text else ""
         text = text.replace("\n", "\r\n") if "\r\n" in self.text else text
         return (("\ufeff" if self.text.startswith("\ufeff") else "") + text).encode(errors="backslashreplace")
-
-
-def is_served(places: Places, event: str) -> bool:
-    """Whether `settings.json` has a working entry of ours for it."""
-    try:
-        return any(map(can_run, ClientSettings(places).our_lines().get(event, ())))
-    except (Problem, OSError):
-        return False

@@ -7,10 +7,10 @@ import time
 
 from ckpt_tui.store.client import layout
 from ckpt_tui.store.files import names_in
-from ckpt_tui.store.keep.client_files import DEFAULT_CLEANUP_DAYS
 from ckpt_tui.store.places import Places
 
 KEPT = "kept"
+DEFAULT_CLEANUP_DAYS = 30
 
 
 def cleanup_days(places: Places) -> float:

@@ -12,7 +12,7 @@ from ckpt_tui.store.files import load_document, remove, save_document
 from ckpt_tui.store.paths import inside
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.settings import Settings, SettingsMistake, load_settings
-from ckpt_tui.store.snapshots.rules import is_pattern
+from ckpt_tui.store.snapshots.patterns import is_pattern
 from ckpt_tui.store.wording import size
 
 VERSION = 1
@@ -59,8 +59,8 @@ def idle_patterns(places: Places, root: str) -> list[str]:
 def _why_idle(pattern: str, root: str) -> str | None:
     if pattern.startswith("#"):
         return "it is a comment, unless a backslash comes before the #"
-    if pattern.startswith("~/") or ".." in pattern.split("/") or _is_absolute(pattern, root):
-        return "a pattern starts at the project's folder, as in .gitignore"
+    if ".." in pattern.split("/") or _is_absolute(pattern, root):
+        return "a pattern starts at the project's folder, as in .gitignore, or with ~/ at your home folder"
     return None if is_pattern(pattern) else "it is not a valid .gitignore pattern"
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from enum import IntEnum
 from itertools import chain
 
 from ckpt_tui.store.blobs import Blobs, sizes_in
 from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.packs import DamagedPack
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.entries import Heading
 from ckpt_tui.store.restore.journal import Journal
@@ -62,6 +63,8 @@ class Ledger:
         self._just_packed, self._session_sizes = just_packed, sessions or {}
         self._sessions: Counter[str] = Counter()
         self.needed = 0
+        # The digests of the trees, listings and lists of chunks that could not be read.
+        self._unreadable: set[str] = set()
         self._kept: dict[str, Kept] = {}
         # With these as its keys, a large store's digests are held once.
         self._users = Counter(dict.fromkeys(chain(self.plain, self.packed), 0))
@@ -93,12 +96,26 @@ class Ledger:
     def needs_session(self, session_id: str) -> bool:
         return self._sessions[session_id] > 0
 
+    def needed_copies(self) -> set[str]:
+        return {digest for digest, users in self._users.items() if users > 0}
+
+    def unreadable_parts(self) -> list[str]:
+        """Of what is kept. Each may have named any other blob."""
+        return sorted(filter(self.needs, self._unreadable))
+
     def chunks_of(self, digest: str) -> list[str]:
+        if digest not in self.packed:
+            return []
         try:
-            chunks = self._packs.chunks(digest) if digest in self.packed else None
+            chunks = self._packs.chunks(digest) or []
         except FileNotFoundError:
             return []
-        return chunks or []
+        except DamagedPack:
+            self._unreadable.add(digest)
+            return []
+        if not all(chunk in self.packed for chunk in chunks):
+            self._unreadable.add(digest)
+        return chunks
 
     def _count_tree(self, digest: str, listings_step: int, files_step: int) -> None:
         self._count(digest, listings_step)
@@ -107,14 +124,20 @@ class Ledger:
         if not (listings_step or files_step):
             return
         tree = Tree(self._data, digest)
-        # What a damaged snapshot's missing parts named can't be reached by anyone.
-        with suppress(Problem):
+        with self._reading(digest):
             for folder, listing in tree.folders.items():
                 self._count(listing, listings_step)
                 if _turned(self._opened, listing, files_step):
-                    with suppress(Problem):
+                    with self._reading(listing):
                         for file in tree.file_digests(folder).values():
                             self._count(file, files_step)
+
+    @contextmanager
+    def _reading(self, digest: str) -> Iterator[None]:
+        try:
+            yield
+        except (Problem, OSError):
+            self._unreadable.add(digest)
 
     def _count(self, digest: str, step: int) -> None:
         if _turned(self._users, digest, step):

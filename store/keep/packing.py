@@ -82,7 +82,11 @@ class _Packer:
         return digest
 
     def _list(self, digest: str, chunks: list[str]) -> None:
-        if not self._packs.has(digest) or self._packs.chunks(digest) != chunks:
+        try:
+            is_listed = self._packs.chunks(digest) == chunks
+        except (FileNotFoundError, DamagedPack):
+            is_listed = False
+        if not is_listed:
             self._write(digest, HEADING + "".join(f"{chunk}\n" for chunk in chunks).encode())
         self.used.add(self._packs.path(digest))
 

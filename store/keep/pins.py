@@ -12,6 +12,7 @@ from ckpt_tui.store.blobs import digest_of, write_new
 from ckpt_tui.store.client import layout
 from ckpt_tui.store.client.flat_agents import flat_agents
 from ckpt_tui.store.client.pin_digests import PinDigests, require_whole
+from ckpt_tui.store.client.session import Session
 from ckpt_tui.store.errors import Problem, TooNew, explain
 from ckpt_tui.store.files import (
     load_document,
@@ -22,9 +23,12 @@ from ckpt_tui.store.files import (
     replace_whole,
     save_document,
 )
+from ckpt_tui.store.git.worktrees import project_of
 from ckpt_tui.store.keep.expiry import KEPT, copied_transcripts, kept_sessions, pinned_transcripts
 from ckpt_tui.store.paths import inside, lineage, moved
 from ckpt_tui.store.places import Places
+from ckpt_tui.store.settings import Settings, understood_settings
+from ckpt_tui.store.snapshots.patterns import Exclusions
 from ckpt_tui.store.snapshots.switch import log_failure
 from ckpt_tui.store.system import Lock, replace_file, sync_folder
 from ckpt_tui.store.wording import some
@@ -82,9 +86,11 @@ def _copy_session(places: Places, transcript: str, *, for_good: bool) -> None:
     from ckpt_tui.store.client.loader import load_session
 
     session_id = layout.session_id(transcript)
-    sources = {source: moved(source, str(places.client), str(places.pins)) for source in session_files(transcript)}
-    turns = load_session(transcript, cache=places.cache if for_good else None).turns
-    agents = {call.source.transcript for turn in turns for call in turn.calls}
+    files = list(session_files(transcript))
+    session = load_session(transcript, cache=places.cache if for_good else None)
+    wanted = _without_excluded(files, session, understood_settings(places.settings))
+    sources = {source: moved(source, str(places.client), str(places.pins)) for source in wanted}
+    agents = {call.source.transcript for turn in session.turns for call in turn.calls}
     own_agents = os.path.join(layout.side_folder(sources[transcript]), "subagents")
     inherited = {agent: os.path.join(own_agents, os.path.basename(agent)) for agent in agents - sources.keys()}
     with _lock(places):
@@ -93,6 +99,22 @@ def _copy_session(places: Places, transcript: str, *, for_good: bool) -> None:
             replace_whole(places.pins / KEPT / session_id, b"", via=places.pins)
         has_moved = earlier != sources[transcript]  # as into a worktree
         _update(places, session_id, inherited | sources, earlier if has_moved else None)
+
+
+def _without_excluded(files: list[str], session: Session, settings: Settings) -> list[str]:
+    """A backup's name is a hash of its file's path and `@vN`. One that no record names yet may be of any file."""
+    if not settings.snapshots_exclude:
+        return files
+    # The session may have begun in a subfolder of the project.
+    lists = [Exclusions(settings, root) for root in {session.root, project_of(session.root)}]
+    names = {backup.path: backup.name for snapshot in session.snapshots for backup in snapshot.backups if backup.name}
+    allowed = {
+        name.partition("@")[0]
+        for path, name in names.items()
+        if not any(one.has(path) or one.has(os.path.realpath(path)) for one in lists)
+    }
+    folder = layout.backup_folder(session.transcript)
+    return [one for one in files if not inside(one, folder) or os.path.basename(one).partition("@")[0] in allowed]
 
 
 def _update(places: Places, session_id: str, copies: dict[str, str], replaced: str | None) -> None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import time
+from pathlib import Path
 
 from ckpt_tui.store.keep.ledger import Holder, Kept, Ledger, file_of
 from ckpt_tui.store.restore.entries import Heading
-from ckpt_tui.store.snapshots.shelf import POINT
+from ckpt_tui.store.snapshots.shelf import POINT, Shelf
 from ckpt_tui.store.snapshots.trees import Manifest
 
 RECENT_UNDO_DAYS = 7
@@ -18,14 +19,28 @@ def is_point(holder: Holder) -> bool:
     return isinstance(holder, Manifest) and holder.event == POINT
 
 
-def fit_quota(ledger: Ledger, known: list[Holder], quota: float) -> None:
+def latest_ones(data: Path, known: list[Holder]) -> set[str]:
+    """The `file_of` each folder's latest restore, latest snapshot and latest complete snapshot.
+
+    These never go, so no clock can take them. Their order is also told without one, since a clock may be set back.
+    """
+    snapshots = [holder for holder in known if isinstance(holder, Manifest)]
+    latest = {one.root: one.path for one in snapshots}
+    complete = {one.root: one.path for one in snapshots if not one.shortfall}
+    entries = sorted((holder for holder in known if isinstance(holder, Heading)), key=lambda entry: entry.sequence)
+    last_taken = (Shelf(data, root).last_taken() for root in latest)
+    restores = {entry.root: file_of(entry) for entry in entries}
+    return {*latest.values(), *complete.values(), *last_taken, *restores.values()}
+
+
+def fit_quota(ledger: Ledger, known: list[Holder], latest: set[str], quota: float) -> None:
     """`known` is oldest first. All that may go is taken out, and then whatever fits is put back, newest first.
 
     So what shares its bytes with something kept always stays, and snapshots that share a large file go together.
     """
     if ledger.needed <= quota:
         return
-    optional = _optional(known)
+    optional = [holder for holder in known if file_of(holder) not in latest and _is_optional(holder)]
     for holder in optional:
         ledger.keep(holder, Kept.NOTHING)
     limit = quota if ledger.needed <= quota else ledger.needed + quota * _SHARE_FOR_HISTORY
@@ -53,11 +68,7 @@ def fit_quota(ledger: Ledger, known: list[Holder], quota: float) -> None:
             ledger.keep(snapshot, Kept.NOTHING)
 
 
-def _optional(known: list[Holder]) -> list[Holder]:
-    """All but points, recent restores, the latest restore and each folder's latest snapshot."""
-    latest_snapshots = {holder.root: file_of(holder) for holder in known if isinstance(holder, Manifest)}
-    entries = [holder for holder in known if isinstance(holder, Heading)]
-    recent = time.time() - RECENT_UNDO_DAYS * 86400
-    spared = {file_of(entry) for entry in entries if entry.time >= recent or entry is entries[-1]}
-    spared.update(latest_snapshots.values())
-    return [holder for holder in known if file_of(holder) not in spared and not is_point(holder)]
+def _is_optional(holder: Holder) -> bool:
+    if isinstance(holder, Heading):
+        return holder.time < time.time() - RECENT_UNDO_DAYS * 86400
+    return not is_point(holder)

@@ -8,6 +8,10 @@ import time
 from ckpt_tui.store.files import private_folder, private_opener
 from ckpt_tui.store.system import Lock, python_command, start_detached
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+
 INTERVAL = 3600
 
 
@@ -16,8 +20,9 @@ def collection_lock(data: str | os.PathLike[str]) -> Lock:
     return Lock(os.path.join(private_folder(data), "collection.lock"), wait=180)
 
 
-def keep_sessions_soon(client: str, data: str) -> None:
-    start_detached(python_command("ckpt_tui.store.keep.sessions", client, data))
+def keep_sessions_soon(client: str, data: str, settings: str, *session_ids: str) -> Popen[bytes]:
+    """Those sessions, or else all that have snapshots."""
+    return start_detached(python_command("ckpt_tui.store.keep.sessions", client, data, settings, *session_ids))
 
 
 def collect_when_due(client: str, data: str, settings: str) -> None:

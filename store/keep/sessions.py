@@ -53,17 +53,22 @@ class KeptSessions:
                 log_failure(str(self._places.data), f"the session {session_id} was not kept: {explain(error)}")
 
 
-def keep_all(places: Places) -> None:
-    """Those with a whole snapshot. The oldest go first, since the client's cleanup may be about to take them."""
+def _with_snapshots(places: Places) -> list[str]:
+    """The oldest come first, since the client's cleanup may be about to take them."""
+    paths = [path for path in all_manifest_paths(places.data) if not (is_of_a_step(path) or is_thinned(path))]
+    return list(dict.fromkeys(one.session for one in readable_manifests(sorted(paths, key=time_of))))
+
+
+def keep_sessions(places: Places, session_ids: list[str]) -> None:
+    """With none given, all that have a whole snapshot."""
     with collection_lock(places.data):
-        paths = [path for path in all_manifest_paths(places.data) if not (is_of_a_step(path) or is_thinned(path))]
-        session_ids = dict.fromkeys(one.session for one in readable_manifests(sorted(paths, key=time_of)))
+        session_ids = session_ids or _with_snapshots(places)
         sessions = KeptSessions(places, session_ids)
         for session_id in filter(sessions.sizes.__contains__, session_ids):
             sessions.copy(session_id)
 
 
 if __name__ == "__main__":
-    client, data = map(Path, sys.argv[1:3])
+    client, data, config = map(Path, sys.argv[1:4])
     with suppress(Problem):  # the collection that holds the lock will copy the sessions itself
-        keep_all(Places(client, data, data, data))
+        keep_sessions(Places(client, data, data, config.parent), sys.argv[4:])

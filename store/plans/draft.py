@@ -12,6 +12,7 @@ from ckpt_tui.store.paths import folders_above
 from ckpt_tui.store.plans.doings import Doings
 from ckpt_tui.store.plans.folders import with_folder_modes, with_folders
 from ckpt_tui.store.plans.items import in_a_removed_worktree, replaceable, sparing_others
+from ckpt_tui.store.plans.modes import UnrecordedModes, narrowed_by_a_session
 from ckpt_tui.store.plans.moves import Past, spare_only_copies
 from ckpt_tui.store.questions.findings import find
 from ckpt_tui.store.questions.history import History
@@ -27,6 +28,7 @@ class Draft:
         self._history, self._moment = history, moment
         # For a moment inside a prompt, that of the prompt's start.
         self._copy = history.snapshots.copy_at(history.since)
+        self._unrecorded_modes = UnrecordedModes(history, moment)
         self._items: dict[str, Item] = {}
         self._moves: list[tuple[str, str]] = []
         self._restored: set[str] = set()
@@ -78,12 +80,14 @@ class Draft:
         moves = [move for move in self._moves if not self._was_a_draft(move[0], doings)]
         items = one_for_each_file(tie(items, moves + unrecorded), history.disk, from_listings)
         checked = guarded(
-            items,
+            self._unrecorded_modes.of_files(items),
             history.project.places,
+            history.project.root,
             since=self._moment,
             earlier=copy.state if copy and self._moment == history.since else None,
             replaceable={item.path for item in items if replaceable(item)},
             ours=self._restored,
+            may_widen=lambda path: narrowed_by_a_session(history, path, self._moment),
         )
         # A file is new if the snapshot lacks it, and that was taken a little before or after the prompt's stamp.
         start = min(history.since, copy.manifest.time) if copy else history.since
@@ -93,7 +97,8 @@ class Draft:
     def finished(self, plan: Plan) -> Plan:
         plan = replace(plan, knew_of=self._history.last_restore)
         plan = with_folders(plan, self._copy) if self._copy else plan
-        return with_folder_modes(plan, self._history.snapshots.named.folder_modes())
+        plan = with_folder_modes(plan, self._history.snapshots.named.folder_modes())
+        return self._unrecorded_modes.of_folders(plan)
 
     def _was_a_draft(self, source: str, doings: Doings) -> bool:
         """The session wrote all that it then moved away, so that need not stay for what the source may have held."""

@@ -24,7 +24,7 @@ def with_folders(plan: Plan, copy: FolderCopy) -> Plan:
 
 def modes_in(copy: FolderCopy, folders: Iterable[str]) -> dict[str, int]:
     """The modes of those of the folders that the snapshot has."""
-    modes = {folder: copy.then.folder_mode(copy.relative(folder)) for folder in folders if copy.holds(folder)}
+    modes = {folder: copy.folder_mode(folder) for folder in folders}
     return {folder: mode for folder, mode in modes.items() if mode is not None}
 
 

@@ -31,13 +31,13 @@ def item_of(path: str, now: State, finding: Finding, author: Actor | None, *, re
     """What is only likely is written by default where it `replaces_nothing`, as where no file is."""
     if finding.state is None:
         return Item(path, now, None, blocked=finding.why, certainty=Certainty.UNCERTAIN, author=author)
-    note, unproven = finding.note, ""
+    note = unproven = ""
     # A folder gives way only once it is empty.
     replaces_a_file = now.exists and now.shape is not Shape.FOLDER and not replaces_nothing
     if finding.certainty is Certainty.LIKELY and replaces_a_file and not finding.only_takes_back:
         unproven = finding.why
     elif finding.certainty is Certainty.LIKELY:
-        note = f"Likely, not certain: {finding.why}. {note}".strip()
+        note = f"Likely, not certain: {finding.why}."
     return Item(
         path,
         now,
@@ -49,6 +49,7 @@ def item_of(path: str, now: State, finding: Finding, author: Actor | None, *, re
         note=note,
         certainty=finding.certainty,
         author=author,
+        mode_is_assumed=finding.mode_is_assumed,
     )
 
 

@@ -37,7 +37,7 @@ def plan_point(places: Places, point: Manifest) -> Plan:
             items.append(minding_hard_links(Item(path, now, then, Evidence.SNAPSHOT.value)))
     items = one_for_each_file(items, disk, changed)
     links = {item.path for item in items if replaceable(item)}
-    checked = guarded(items, places, since=point.time, earlier=copy.state, replaceable=links)
+    checked = guarded(items, places, point.root, since=point.time, earlier=copy.state, replaceable=links)
     incomplete = (f"This restore point is incomplete: {point.shortfall}.",) if point.shortfall else ()
     plan = Plan(
         Purpose.POINT,

@@ -16,6 +16,7 @@ from ckpt_tui.store.paths import folders_above, inside, shown
 from ckpt_tui.store.plans.draft import Draft
 from ckpt_tui.store.plans.folders import modes_in, with_folder_modes
 from ckpt_tui.store.plans.items import item_of, minding_hard_links, sparing_others
+from ckpt_tui.store.plans.modes import UnrecordedModes
 from ckpt_tui.store.plans.repository import GIT, plan_repository, with_repository
 from ckpt_tui.store.questions.alike import lines_of
 from ckpt_tui.store.questions.chronicle import Chronicle
@@ -27,6 +28,7 @@ from ckpt_tui.store.questions.moments import Moment
 from ckpt_tui.store.questions.trees import best_of
 from ckpt_tui.store.questions.unknown import unknown_path
 from ckpt_tui.store.restore.guards import guarded
+from ckpt_tui.store.restore.modes import kept_private
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
 from ckpt_tui.store.restore.spellings import one_for_each_file
 from ckpt_tui.store.snapshots.beyond import trees_with
@@ -90,8 +92,9 @@ def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Pl
     copy = history.snapshots.copy_before(went - 0.001)
     if is_all_gone and removals and target not in removals and copy is None:
         warnings.append(_ONLY_WHAT_WAS_SEEN)
-    items = [_item(history, path, removal) for path, removal in removals.items()]
-    checked = guarded(one_for_each_file(items, history.disk, ()), chronicle.places)
+    unrecorded_modes = UnrecordedModes(history, went - 0.001)
+    items = unrecorded_modes.of_files(_item(history, path, removal) for path, removal in removals.items())
+    checked = guarded(one_for_each_file(items, history.disk, ()), chronicle.places, chronicle.root)
     modes = modes_in(copy, folders_above(item.path for item in checked)) if copy else {}
     plan = replace(
         plan,
@@ -101,7 +104,7 @@ def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Pl
         folder_modes=tuple(modes.items()),
         knew_of=history.last_restore,
     )
-    return with_folder_modes(plan, history.snapshots.named.folder_modes())
+    return unrecorded_modes.of_folders(with_folder_modes(plan, history.snapshots.named.folder_modes()))
 
 
 def _removals(history: History, gone: set[str], target: str, wanted: Wanted) -> Iterator[tuple[str, Removal]]:
@@ -141,6 +144,7 @@ def _item(history: History, path: str, removal: Removal) -> Item:
     item = item_of(path, history.now(path), removal.last, removal.step.actor)
     if removal.moved_to is None:
         return item
+    item = kept_private(item, history.now(removal.moved_to))
     return replace(item, note=f"It was moved to {shown(removal.moved_to, history.project.root)}. {item.note}".strip())
 
 

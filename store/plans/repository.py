@@ -88,7 +88,7 @@ def _with_copy(places: Places, plan: Plan, copies: list[_Copy]) -> Plan:
             items.append(Item(path, disk.current(path), state, Evidence.SNAPSHOT.value, together=copy.path))
     return replace(
         plan,
-        items=(*plan.items, *guarded(items, places, absent_git=copy.path)),
+        items=(*plan.items, *guarded(items, places, plan.root, absent_git=copy.path)),
         warnings=(*plan.warnings, *_warnings(copy, copies)),
         folder_modes=(*plan.folder_modes, *copy.tree.folder_modes()),
     )

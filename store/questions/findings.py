@@ -10,7 +10,7 @@ from ckpt_tui.store.history.playing import named
 from ckpt_tui.store.history.version import MAX_REBUILT, Evidence, Version
 from ckpt_tui.store.questions.history import History
 from ckpt_tui.store.sources.today import version_today
-from ckpt_tui.store.state import ABSENT, Shape, State, with_executable
+from ckpt_tui.store.state import ABSENT, UMASK, Shape, State, with_executable
 from ckpt_tui.store.system import permissions
 from ckpt_tui.store.wording import size
 
@@ -26,7 +26,7 @@ class Finding:
     evidence: str = ""
     rebuilt: bool = False
     why: str = ""
-    note: str = ""
+    mode_is_assumed: bool = False
     # It is today's file less the session's own lines, so writing it costs nobody anything.
     only_takes_back: bool = False
 
@@ -67,22 +67,21 @@ def finding_of(version: Version | None, now: State) -> Finding:
     """`now` lends its mode to a version that has none."""
     if version is None:
         return Finding(None, Certainty.UNCERTAIN, why=_NO_EVIDENCE)
-    state, note = version.state if version.exists else ABSENT, ""
+    state = version.state if version.exists else ABSENT
     if state.shape is Shape.FILE:
         mode = _assumed_mode(version, now) if version.mode is None else permissions(version.mode)
-        if version.mode is None and version.executable is None and now.shape is not Shape.FILE:
-            note = f"Its mode was not recorded, so it comes back as {mode:o}."
         if mode != state.mode:
             state = State(Shape.FILE, state.digest, mode, state.size, state.source, state.modified, state.hard_linked)
+    is_assumed = state.shape is Shape.FILE and version.mode is None and now.shape is not Shape.FILE
     is_rebuilt = version.rebuilt and version.exists
     only_takes_back = version.doubts.keys() == {Doubt.EDITS_STAY}
     return Finding(
-        state, version.certainty, version.evidence.value, is_rebuilt, version.why_unsure, note, only_takes_back
+        state, version.certainty, version.evidence.value, is_rebuilt, version.why_unsure, is_assumed, only_takes_back
     )
 
 
 def _assumed_mode(version: Version, now: State) -> int:
-    mode = now.mode if now.shape is Shape.FILE else 0o644
+    mode = now.mode if now.shape is Shape.FILE else 0o644 & ~UMASK
     return permissions(mode if version.executable is None else with_executable(mode, version.executable))
 
 

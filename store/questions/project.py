@@ -6,7 +6,7 @@ import os
 
 from ckpt_tui.store.client.session import Session
 from ckpt_tui.store.errors import FolderMoved
-from ckpt_tui.store.paths import moved
+from ckpt_tui.store.paths import inside, moved
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.sources.brackets import fit_calls
 
@@ -15,11 +15,20 @@ class Project:
     def __init__(self, places: Places, session: Session, root: str = "") -> None:
         self.places, self.session = places, session
         self.root = os.path.realpath(root) if root else session.root
+        self._has_given_root = bool(root)
         fit_calls(places, [session])
 
     @property
     def cwd(self) -> str:
         return moved(self.session.cwd, self.session.root, self.root)
+
+    def copy_around(self, folder: str) -> str | None:
+        """Where `root` would be in a copy of the project that holds `folder`, unless the root was given."""
+        if self._has_given_root or inside(folder, self.root):
+            return None
+        from ckpt_tui.store.questions.lookalikes import copy_around
+
+        return copy_around(folder, self.root)
 
     def require_folder(self) -> None:
         if not (os.path.isabs(self.root) and os.path.isdir(self.root)):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import errno
+import json
 import os
 import stat
 import time
@@ -17,7 +19,7 @@ from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.batches import STOPPED, Batches, Progress
 from ckpt_tui.store.restore.entries import Entry, Written
 from ckpt_tui.store.restore.journal import Journal
-from ckpt_tui.store.restore.plan import Item, Plan, Report, Skip, goes_with
+from ckpt_tui.store.restore.plan import Item, Plan, Purpose, Report, Skip, goes_with
 from ckpt_tui.store.restore.recovery import settle_unfinished
 from ckpt_tui.store.restore.writer import CHANGED, remove_empty
 from ckpt_tui.store.state import Shape
@@ -53,6 +55,7 @@ def apply(places: Places, plan: Plan, chosen: Collection[str], progress: Progres
                 code = _not_restored_meanwhile(journal, plan, code, report)
                 changes = _save_session(journal, session) + _save_code(journal, code, report, progress)
                 if changes and not report.stopped:
+                    _close_destination(plan)
                     _carry_out(journal, _begin(journal, plan, changes), report, progress)
                 for interrupted in earlier if report.entry_id else ():
                     with suppress(OSError):
@@ -62,10 +65,23 @@ def apply(places: Places, plan: Plan, chosen: Collection[str], progress: Progres
                 raise
             report.skipped += [Skip(item.path, STOPPED) for item in (*code, *session)]
         except OSError as error:
-            raise Problem("Nothing was changed, because the journal can't be written.", explain(error)) from error
+            hint = f"{explain(error)} {_sandbox_advice(places, error)}".strip()
+            raise Problem("Nothing was changed, because the journal can't be written.", hint) from error
     report.skipped.sort(key=lambda skip: skip.path)
     _log_skips(places, report)
     return report
+
+
+def _sandbox_advice(places: Places, error: OSError) -> str:
+    """For a restore that Claude Code runs, as for /ckpt-tui:back. Its sandbox allows only the working folder."""
+    is_refused = isinstance(error, PermissionError) or error.errno == errno.EROFS
+    if not (is_refused and os.environ.get("CLAUDECODE")):
+        return ""
+    setting = json.dumps({"sandbox": {"filesystem": {"allowWrite": [str(places.data)]}}}, ensure_ascii=False)
+    return (
+        f"Claude Code's sandbox does that when it is on. Add {setting} to {places.client / 'settings.json'}, "
+        "or run `ckpt-tui` in a terminal of your own."
+    )
 
 
 def _not_restored_meanwhile(journal: Journal, plan: Plan, items: list[Item], report: Report) -> list[Item]:
@@ -137,6 +153,22 @@ def _save_session(journal: Journal, items: Iterable[Item]) -> list[Written]:
         return [_save(journal, disk, item, of_session=True) for item in items]
     except Problem as problem:
         raise Problem(f"Nothing was changed. The session can't be written: {problem.message}.") from problem
+
+
+def _close_destination(plan: Plan) -> None:
+    """A checkout may go into an empty folder that is there already, and is more open than the project."""
+    mode = dict(plan.folder_modes).get(plan.root) if plan.purpose is Purpose.CHECKOUT else None
+    status = status_of(plan.root)
+    if (
+        mode is not None
+        and status
+        and status.st_mode & ~mode & 0o055
+        and Disk().keeps_modes(os.path.join(plan.root, ""))
+    ):
+        try:
+            os.chmod(plan.root, stat.S_IMODE(status.st_mode) & (0o7700 | mode))
+        except OSError as error:
+            raise Problem(f"{plan.root} can't be made as private as the project.", "Name a new folder.") from error
 
 
 def _begin(journal: Journal, plan: Plan, changes: list[Written]) -> Entry:

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from ckpt_tui.store.codex.layout import ARCHIVE, LIVE
 from ckpt_tui.store.disk import Disk, folded
+from ckpt_tui.store.git.worktrees import project_of
 from ckpt_tui.store.paths import folders_above, inside, is_here
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.databases import Earlier, keep_together
+from ckpt_tui.store.restore.modes import kept_private, moved_from
 from ckpt_tui.store.restore.plan import Item
+from ckpt_tui.store.settings import Settings, SettingsMistake, understood_settings
+from ckpt_tui.store.snapshots.patterns import Exclusions
 from ckpt_tui.store.snapshots.rules import MAX_DEPTH
 from ckpt_tui.store.state import ABSENT, Shape, State
 from ckpt_tui.store.system import is_a_link, name_trouble
 
+_EXCLUDED = "config.toml excludes it from our copies, and an undo would need one"
 NOT_EMPTY = "it is a folder, and no longer empty"
 
 
@@ -70,36 +75,53 @@ def _file_trouble(now: State, *, may_replace_links: bool, may_be_read_only: bool
 def guarded(
     items: list[Item],
     places: Places,
+    root: str,
     *,
     since: float = 0,
     earlier: Earlier | None = None,
     replaceable: Collection[str] = (),
     ours: Collection[str] = (),
     absent_git: str | None = None,
+    may_widen: Callable[[str], bool] = lambda path: False,
 ) -> tuple[Item, ...]:
     """Sorted, with the reasons that block each, and without those that differ only in what their disk can't keep.
 
     `since` is the moment that the plan goes back to, and `earlier` its snapshot.
     `replaceable` paths may be links; `ours` may be read-only. `absent_git` may be written if it is not there.
+    `may_widen` says of a path that its earlier mode may come back even if that lets more people in.
     """
     disk, protected = Disk(), _Protected(places, absent_git)
     deletions = {item.path for item in items if item.makes_way and not item.blocked}
     going = deletions.intersection(replaceable)
     losing_files = folders_above(deletions)
-    checked = []
+    exclusions = _exclusions(places, root)
+    checked, origins = [], moved_from(items)
     for item in sorted(items, key=lambda item: item.path):
         if item.target and (kept := disk.as_kept(item.path, item.target, item.now)) is not item.target:
             if kept == item.now and not item.found_as:
                 continue
             item = replace(item, target=kept)
+        private = kept_private(item, origins.get(item.path, item).now)
+        if private is not item and disk.keeps_modes(item.path) and not may_widen(item.path):
+            item = private
         may_replace = item.path in replaceable
         if item.now.shape is Shape.FOLDER and (may_replace or item.path in losing_files):
             item, trouble = _past_the_folder(item, deletions)
         else:
             trouble = _file_trouble(item.now, may_replace_links=may_replace, may_be_read_only=item.path in ours)
         trouble = protected.why(item.path) or disk.folder_trouble(item.path, going) or trouble
+        if item.now.digest and item.target and not item.conflict and exclusions.has(item.path):
+            item = replace(item, conflict=_EXCLUDED)
         checked.append(replace(item, blocked=trouble) if trouble else item)
     return tuple(keep_together(checked, since, earlier))
+
+
+def _exclusions(places: Places, root: str) -> Exclusions:
+    """A config that can't be read stops the hooks, and is reported there. It must not stop a restore."""
+    try:
+        return Exclusions(understood_settings(places.settings), project_of(root))
+    except SettingsMistake:
+        return Exclusions(Settings(), root)
 
 
 def _past_the_folder(item: Item, deletions: Collection[str]) -> tuple[Item, str]:

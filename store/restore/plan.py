@@ -73,6 +73,7 @@ class Item:
     mergeable: bool = False
     # Such as "1 of 3 hunks", if `target` has only some of the change.
     portion: str = ""
+    mode_is_assumed: bool = False
 
     @property
     def reason(self) -> str:

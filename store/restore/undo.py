@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ckpt_tui.store.client.running import running_clients
@@ -23,12 +24,21 @@ def plan_undo(places: Places, reference: str | None = None) -> Plan:
     disk = Disk()
     items = [item for change in entry.code if (item := _inverse(change, entry, journal, disk))]
     as_left = {item.path for item in items if not item.conflict and not item.now.hard_linked}
+    checked = guarded(
+        items,
+        places,
+        entry.root,
+        since=entry.time,
+        replaceable=as_left,
+        ours=as_left,
+        may_widen=_unclosed(entry, items),
+    )
     is_redo = _took_back_a_restore(entry, journal)
     return Plan(
         Purpose.UNDO,
         _title(entry, is_redo=is_redo),
         entry.root,
-        guarded(items, places, since=entry.time, replaceable=as_left, ours=as_left),
+        checked,
         entry.session_id,
         entry.checkpoint_id,
         warnings=running_warnings(places, entry.root) if items else (),
@@ -38,6 +48,13 @@ def plan_undo(places: Places, reference: str | None = None) -> Plan:
         tidy=tuple(entry.made_folders),
         folder_modes=tuple(entry.folder_modes.items()),
     )
+
+
+def _unclosed(entry: Entry, items: list[Item]) -> Callable[[str], bool]:
+    """Whether a file still has the mode that the restore gave it. One that is moved back goes by its partner."""
+    left_with = {change.path: change.after.mode for change in entry.code}
+    closed = {one.together or one.path for one in items if one.now.exists and one.now.mode != left_with.get(one.path)}
+    return {item.path for item in items if (item.together or item.path) not in closed}.__contains__
 
 
 def _took_back_a_restore(entry: Entry, journal: Journal) -> bool:

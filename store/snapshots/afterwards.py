@@ -11,9 +11,9 @@ from collections.abc import Iterator
 
 from ckpt_tui.store.blobs import Blobs
 from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import load_document
+from ckpt_tui.store.snapshots.manifest_file import load_fields
 from ckpt_tui.store.snapshots.scan import FILE, HARD_LINKED, NOTHING
-from ckpt_tui.store.snapshots.shelf import BEFORE, VERSION, Shelf, is_of_a_step, time_of
+from ckpt_tui.store.snapshots.shelf import BEFORE, Shelf, is_of_a_step, time_of
 
 # Other calls may have come and gone while this one ran.
 _MOST_SEARCHED = 200
@@ -22,7 +22,7 @@ _MOST_SEARCHED = 200
 def changed_untimed(data: str, root: str, call: str) -> list[str]:
     for path in reversed(list(filter(is_of_a_step, Shelf(data, root).manifests()))[-_MOST_SEARCHED:]):
         try:
-            fields = load_document(path, VERSION)
+            fields = load_fields(path)
         except (Problem, OSError):
             continue
         if (fields.get("call"), fields.get("event")) == (call, BEFORE):

@@ -71,6 +71,11 @@ class FolderCopy:
         except Problem:
             return False
 
+    def folder_mode(self, folder: str) -> int | None:
+        if folder == self.root:
+            return self.manifest.mode
+        return self.then.folder_mode(self.relative(folder)) if self.holds(folder) else None
+
     def holds(self, path: str) -> bool:
         return path.startswith(self._prefix)
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from ckpt_tui.store import companions
 from ckpt_tui.store.paths import inside, lineage
 from ckpt_tui.store.settings import Settings
+from ckpt_tui.store.snapshots.patterns import PathList
 from ckpt_tui.store.snapshots.rules import A_CACHE, CACHES, EXCLUDED, INSTALLED, Rules, is_marked_as_generated
 
 IN_THE_SNAPSHOT, NOT_NAMED = "it is in the snapshot", "the command did not name it"
@@ -33,6 +34,8 @@ class NamedRules(Rules):
         super().__init__(root, settings, never)
         self._targets = {tree_path(path): endings for path, endings in targets.items()}
         self._project, self._is_held = tree_path(os.path.join(root, "")), is_held
+        # `logs` or `config` is not meant for git's own, whose loss would spoil the copy of the repository.
+        self._in_git_excluded = PathList(tuple(one for one in settings.snapshots_exclude if ".git/" in one), root)
         self.max_total = settings.snapshots_max_named_mb * 1e6
 
     def ignored(self, path: str, ignore_folders: list[str]) -> bool:
@@ -43,7 +46,7 @@ class NamedRules(Rules):
         if reason := self._off_limits(os.path.normpath(path), path):
             return reason
         if "/.git/" in path.removesuffix(".git/"):
-            return ""
+            return EXCLUDED if self._in_git_excluded.has(os.path.normpath(path), is_folder=True) else ""
         if path == self._project + ".git/" and path.rstrip("/") not in self._targets:
             return IN_THE_SNAPSHOT
         if self._is_excluded(path):
@@ -54,6 +57,8 @@ class NamedRules(Rules):
 
     def against_file(self, path: str, size: int, in_ignored_folder: bool, ignore_folders: list[str]) -> str:
         if "/.git/" in path:
+            if self._in_git_excluded.has(os.path.normpath(path)):
+                return EXCLUDED
             return A_CACHE if path.endswith((".lock", "/gc.pid", "/fsmonitor--daemon.ipc")) else ""
         if self._is_excluded(path):
             return EXCLUDED
@@ -63,7 +68,7 @@ class NamedRules(Rules):
         return IN_THE_SNAPSHOT if is_held else ""
 
     def _is_excluded(self, path: str) -> bool:
-        return super()._is_excluded(path.removeprefix(self._project).lstrip("/"))
+        return self._exclusions.has(os.path.normpath(path), is_folder=path.endswith("/"))
 
     def _is_named(self, path: str) -> bool:
         above = (self._targets.get(place) for place in lineage(path.rstrip("/")))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 
 from ckpt_tui.store.settings import Settings
+from ckpt_tui.store.snapshots.patterns import Exclusions, patterns_of
 from ckpt_tui.store.system import LONGEST_PATH
 
 TYPE_CHECKING = False
@@ -31,23 +31,6 @@ _USUALLY_BUILT = frozenset({"build", "dist", "target", "out", "obj", "vendor", "
 _MARKS_OF_A_GENERATED_FOLDER = ("pyvenv.cfg", "CACHEDIR.TAG")
 
 
-def _spec(lines: list[str] | tuple[str, ...]) -> GitIgnoreSpec:
-    from pathspec import GitIgnoreSpec
-
-    spec = GitIgnoreSpec.from_lines([])
-    for line in lines:
-        try:
-            spec += GitIgnoreSpec.from_lines([line])
-        except (ValueError, re.error):
-            continue  # git skips a malformed line too
-    return spec
-
-
-def is_pattern(line: str) -> bool:
-    """False for a comment and for a malformed line."""
-    return any(pattern.include is not None for pattern in _spec([line]).patterns)
-
-
 def is_marked_as_generated(folder: str) -> bool:
     return any(os.path.lexists(os.path.join(folder, mark)) for mark in _MARKS_OF_A_GENERATED_FOLDER)
 
@@ -59,16 +42,13 @@ class Rules:
 
     def __init__(self, root: str, settings: Settings, never: tuple[str, ...]) -> None:
         self._root, self._settings, self._never = root, settings, never
+        self._prefix = os.path.join(root, "")
         self._in_git = os.path.lexists(os.path.join(root, ".git"))
-        self._specs: dict[object, GitIgnoreSpec] = {}
+        self._specs: dict[str, GitIgnoreSpec] = {}
+        self._exclusions = Exclusions(settings, root)
         self.max_total = settings.snapshots_max_total_mb * 1e6
         chosen = [(key, value) for key, value in sorted(vars(settings).items()) if "snapshots" in key]
         self.signature = repr((self._in_git, MAX_DEPTH, chosen))
-
-    def _listed(self, patterns: tuple[str, ...], path: str) -> bool:
-        if patterns and patterns not in self._specs:
-            self._specs[patterns] = _spec(patterns)
-        return bool(patterns) and self._specs[patterns].match_file(path)
 
     def ignored(self, path: str, ignore_folders: list[str]) -> bool:
         """`ignore_folders` are those above the path that have a .gitignore, outermost first. A folder ends in "/"."""
@@ -76,16 +56,16 @@ class Rules:
             if folder not in self._specs:
                 try:
                     with open(os.path.join(self._root, folder, ".gitignore"), "rb") as file:
-                        self._specs[folder] = _spec(file.read().decode("utf-8-sig", "surrogateescape").splitlines())
+                        lines = file.read().decode("utf-8-sig", "surrogateescape").splitlines()
+                    self._specs[folder] = patterns_of(tuple(lines))
                 except OSError:
                     continue
             if (verdict := self._specs[folder].check_file(path[len(folder) :]).include) is not None:
                 return verdict
         return False
 
-    def _is_excluded(self, path: str) -> bool:
-        settings = self._settings
-        return self._listed(settings.snapshots_exclude, path) and not self._listed(settings.snapshots_include, path)
+    def _absolute(self, path: str) -> str:
+        return self._prefix + path.rstrip("/").replace("/", os.sep)
 
     def _off_limits(self, absolute: str, path: str) -> str:
         if absolute in self._never:
@@ -95,14 +75,14 @@ class Rules:
         return TOO_LONG if len(os.fsencode(absolute)) > _LONGEST_FOLDER else ""
 
     def against_folder(self, path: str, name: str, ignored: bool) -> str:
-        absolute = os.path.join(self._root, path).rstrip("/").replace("/", os.sep)
+        absolute = self._absolute(path)
         if path.endswith(".claude/worktrees/"):
             return _NOT_OURS
         if reason := self._off_limits(absolute, path):
             return reason
-        if self._listed(self._settings.snapshots_include, path):
+        if self._exclusions.included.has(absolute, is_folder=True):
             return ""
-        if self._listed(self._settings.snapshots_exclude, path):
+        if self._exclusions.excluded.has(absolute, is_folder=True):
             return EXCLUDED
         if name in CACHES:
             return A_CACHE
@@ -111,7 +91,7 @@ class Rules:
 
     def against_file(self, path: str, size: int, in_ignored_folder: bool, ignore_folders: list[str]) -> str:
         settings = self._settings
-        if self._is_excluded(path):
+        if settings.snapshots_exclude and self._exclusions.has(self._absolute(path)):
             return EXCLUDED
         is_large_if_ignored = size > settings.snapshots_max_ignored_file_kb * 1e3
         if size > settings.snapshots_max_file_mb * 1e6:
@@ -120,4 +100,4 @@ class Rules:
             reason = f"ignored by git, and over {settings.snapshots_max_ignored_file_kb:g} kB"
         else:
             return ""
-        return "" if self._listed(settings.snapshots_include, path) else reason
+        return "" if self._exclusions.included.has(self._absolute(path)) else reason

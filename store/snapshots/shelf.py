@@ -13,24 +13,38 @@ from ckpt_tui.store.files import names_in, private_folder, replace_whole
 from ckpt_tui.store.git.worktrees import is_home_or_above
 from ckpt_tui.store.paths import inside, lineage
 from ckpt_tui.store.settings import Settings
-from ckpt_tui.store.snapshots import named
+from ckpt_tui.store.snapshots import manifest_file, named
 from ckpt_tui.store.snapshots.rules import Rules
 from ckpt_tui.store.snapshots.scan import FOLDER, LEFT_OUT, Scan
-from ckpt_tui.store.snapshots.stat_cache import StatCache
+from ckpt_tui.store.snapshots.stat_cache import StatCache, last_snapshot_in
 from ckpt_tui.store.system import Lock, sync_files, sync_folder
 
-VERSION = 2
 START, PROMPT, STOP, END, POINT = "start", "prompt", "stop", "end", "point"
 # Around a command. There are many, so their names tell them from the rest.
 BEFORE, AFTER, _OF_A_STEP = "before", "after", ".step.json"
+# So that even a damaged one is known to be no restore point.
+_OF_A_TURN = ".turn.json"
 # The time allowed for saving what a command names, and again for saving `.git`.
 NAMED_SECONDS = 10.0
 # How long a command's hook waits for a collection. It has more time than a prompt's hook, and more to lose.
 _STEP_WAITS = 20.0
+# Some disks count in twos of seconds.
+_COARSE_TICK = 3
 
 
 def snapshots_folder(data: str | os.PathLike[str]) -> str:
     return os.path.join(data, "snapshots")
+
+
+def shelves_written_since(data: str | os.PathLike[str], time: float) -> list[str]:
+    """A folder's time moves with each file that is added to it."""
+    folders = (os.path.join(snapshots_folder(data), name) for name in names_in(snapshots_folder(data)))
+    return [folder for folder in folders if os.path.isdir(folder) and os.path.getmtime(folder) >= time - _COARSE_TICK]
+
+
+def manifests_in(shelf: str) -> list[str]:
+    """Oldest first."""
+    return [f"{shelf}{os.sep}{name}" for name in names_in(shelf) if name.endswith(".json")]
 
 
 def snapshots_lock(data: str | os.PathLike[str], *, shared: bool, wait: float) -> Lock:
@@ -55,6 +69,11 @@ def is_of_a_step(manifest: str) -> bool:
     return manifest.endswith(_OF_A_STEP)
 
 
+def may_be_a_point(manifest: str) -> bool:
+    """From its name alone."""
+    return not manifest.endswith((_OF_A_STEP, _OF_A_TURN))
+
+
 def time_of(manifest: str) -> float:
     """From its name alone."""
     digits = os.path.basename(manifest).partition("-")[0]
@@ -63,6 +82,15 @@ def time_of(manifest: str) -> float:
 
 def id_of(manifest: str) -> str:
     return os.path.basename(manifest).partition(".")[0].partition("-")[2]
+
+
+def _ending(event: str) -> str:
+    return {POINT: ".json", BEFORE: _OF_A_STEP, AFTER: _OF_A_STEP}.get(event, _OF_A_TURN)
+
+
+def _mode_of(folder: str) -> int | None:
+    """None if it is gone, as it is after `rm -r` of the project."""
+    return os.stat(folder).st_mode & 0o7777 if os.path.isdir(folder) else None
 
 
 def prompt_key(text: str) -> str:
@@ -83,8 +111,11 @@ class Shelf:
 
     def manifests(self, *, steps: bool = True) -> list[str]:
         """Oldest first."""
-        names = (name for name in names_in(self.folder) if name.endswith(".json"))
-        return [f"{self.folder}{os.sep}{name}" for name in names if steps or not is_of_a_step(name)]
+        return [path for path in manifests_in(self.folder) if steps or not is_of_a_step(path)]
+
+    def last_taken(self) -> str:
+        """The manifest that was written last, whatever the clock said then. Empty if that is not known."""
+        return last_snapshot_in(self.caches[0])
 
     def scan(self, settings: Settings, client: str, seconds: float, *, at: str = "") -> Scan:
         """Saves nothing. `at` is the folder's new place, if it has moved."""
@@ -116,8 +147,7 @@ class Shelf:
             if is_step:
                 began = time.monotonic()  # its wait for the lock is not taken from its `seconds`
             moment = time.time_ns()
-            name = f"{moment:020}-{os.urandom(4).hex()}{_OF_A_STEP if is_step else '.json'}"
-            path = os.path.join(self.folder, name)
+            path = os.path.join(self.folder, f"{moment:020}-{os.urandom(4).hex()}{_ending(facts['event'])}")
             rules, damage = Rules(self.root, settings, never), blobs.known_damage()
             caches = {"tree": StatCache(self.caches[0], rules.signature, damage)}
             known = {} if is_point else caches["tree"].load(_is_whole)
@@ -128,14 +158,14 @@ class Shelf:
             if facts["event"] == BEFORE and os.path.isdir(os.path.join(self.root, ".git")):
                 caches["git"] = StatCache(self.caches[1], rules.signature, damage)
                 scans["git"] = self._git(settings, never, caches["git"], workers)
-            fields = {"version": VERSION, "root": self.root, "time": moment / 1e9, **facts}
+            fields = {"root": self.root, "mode": _mode_of(self.root), "time": moment / 1e9, **facts}
             for part, scan in scans.items():
                 fields[part] = blobs.put(json.dumps(scan.tree, separators=(",", ":")).encode())
                 fields["shortfall" if part == "tree" else f"{part}_shortfall"] = scan.shortfall
             if isinstance(blobs, _SyncableBlobs):
                 private_folder(self.folder)
                 blobs.sync(self.folder)
-            replace_whole(path, json.dumps(fields).encode(), durable=is_point, via=blobs.staging)
+            replace_whole(path, manifest_file.encoded(fields), durable=is_point, via=blobs.staging)
             for part, cache in caches.items():
                 cache.save(path, scans[part], blobs.staging)
         return path, {part: scan.shortfall for part, scan in scans.items() if scan.shortfall}

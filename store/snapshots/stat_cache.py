@@ -42,3 +42,12 @@ class StatCache:
             if unreached:
                 parts.append((name, unreached))
         replace_whole(self._path, marshal.dumps((self._key, self._damage, parts)), durable=False, via=staging)
+
+
+def last_snapshot_in(cache: str) -> str:
+    try:
+        with open(cache, "rb") as file:
+            _, _, parts = marshal.loads(file.read())
+        return os.path.join(os.path.dirname(cache), parts[0][0])
+    except (OSError, ValueError, EOFError, TypeError, LookupError):
+        return ""

@@ -12,10 +12,10 @@ from typing import Any
 
 from ckpt_tui.store.blobs import Blobs
 from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import load_document, names_in
 from ckpt_tui.store.snapshots import scan
+from ckpt_tui.store.snapshots.manifest_file import load_fields
 from ckpt_tui.store.snapshots.rules import A_CACHE
-from ckpt_tui.store.snapshots.shelf import VERSION, id_of, snapshots_folder
+from ckpt_tui.store.snapshots.shelf import id_of, manifests_in, shelves_written_since
 from ckpt_tui.store.state import ABSENT, Shape, State
 from ckpt_tui.store.system import permissions
 
@@ -40,6 +40,8 @@ class Manifest:
     named_shortfall: str = ""
     git: str = ""
     git_shortfall: str = ""
+    # Of the root itself.
+    mode: int | None = None
 
     @property
     def id(self) -> str:
@@ -53,7 +55,7 @@ class Manifest:
 @lru_cache(maxsize=20_000)
 def read_manifest(path: str) -> Manifest:
     try:
-        return Manifest(path, **load_document(path, VERSION))
+        return Manifest(path, **load_fields(path))
     except TypeError as error:
         raise Problem(f"{path} is damaged ({error}).") from error
 
@@ -70,8 +72,7 @@ def readable_manifests(paths: list[str]) -> list[Manifest]:
 
 
 def all_manifest_paths(data: str | os.PathLike[str]) -> list[str]:
-    shelves = [os.path.join(snapshots_folder(data), name) for name in names_in(snapshots_folder(data))]
-    return [os.path.join(shelf, name) for shelf in shelves for name in names_in(shelf) if name.endswith(".json")]
+    return [path for shelf in shelves_written_since(data, float("-inf")) for path in manifests_in(shelf)]
 
 
 def _read(data: str, digest: str) -> dict[str, Any]:

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from ckpt_tui.store.client.session import Act, Call, Session
-from ckpt_tui.store.git.worktrees import all_worktrees, worktree_of
-from ckpt_tui.store.history.facts import INSTANT
+from ckpt_tui.store.history.facts import INSTANT, NOW
 from ckpt_tui.store.paths import lineage
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.shell.kinds import shell_of
 from ckpt_tui.store.snapshots import shelf
-from ckpt_tui.store.snapshots.trees import readable_manifests
+from ckpt_tui.store.snapshots.trees import Manifest, readable_manifests
 from ckpt_tui.store.sources.actors import end_of
 
 # A command that never reported back may have waited this long for its hook.
@@ -24,19 +23,26 @@ _WORKTREES = f"{os.sep}.claude{os.sep}worktrees{os.sep}"
 
 def manifests_for(places: Places, sessions: Sequence[Session]) -> list[str]:
     """The manifests of the sessions' folders. Those around commands are many, so only those within a turn count."""
-    folders = {folder for one in sessions for start in _places_of(one) for folder in lineage(start)}
-    return _of_turns(places, folders, sessions)
+    paths = [path for folder in _folders_of(sessions) for path in shelf.Shelf(places.data, folder).manifests()]
+    return _of_turns(paths, sessions)
 
 
-def other_worktrees(session: Session) -> set[str]:
-    """Those of its repository, but for the session's own folders."""
-    own = worktree_of(session.root)
-    others = set(all_worktrees(own)) - {own} if own else set()
-    return others and others - {folder for start in _places_of(session) for folder in lineage(start)}
+def manifests_elsewhere(places: Places, sessions: Sequence[Session]) -> list[Manifest]:
+    """Those from around the sessions' commands, of the other worktrees and projects that they went to."""
+    own = {shelf.Shelf(places.data, folder).folder for folder in _folders_of(sessions)}
+    began = min((session.turns[0].time for session in sessions if session.turns), default=NOW)
+    shelves = [folder for folder in shelf.shelves_written_since(places.data, began) if folder not in own]
+    steps = [path for folder in shelves for path in shelf.manifests_in(folder) if shelf.is_of_a_step(path)]
+    manifests = readable_manifests(_of_turns(steps, sessions))
+    calls = {call.use_id for session in sessions for turn in session.turns for call in turn.calls} if manifests else ()
+    return [manifest for manifest in manifests if manifest.call and manifest.call in calls]
 
 
-def _of_turns(places: Places, folders: Iterable[str], sessions: Sequence[Session]) -> list[str]:
-    paths = [path for folder in folders for path in shelf.Shelf(places.data, folder).manifests()]
+def _folders_of(sessions: Sequence[Session]) -> set[str]:
+    return {folder for one in sessions for start in _places_of(one) for folder in lineage(start)}
+
+
+def _of_turns(paths: list[str], sessions: Sequence[Session]) -> list[str]:
     turns = [turn for session in sessions for turn in session.turns] if paths else []
     spans = sorted((turn.time, end_of(turn) + _LATE_HOOK) for turn in turns)
     starts, ends = [start for start, _ in spans], list(accumulate((end for _, end in spans), max))
@@ -78,9 +84,9 @@ def fit_calls(places: Places, sessions: Iterable[Session]) -> None:
 def _fit(places: Places, session: Session) -> None:
     calls = [call for turn in session.turns for call in turn.calls if call.use_id]
     paths = [path for path in manifests_for(places, [session]) if shelf.is_of_a_step(path)] if calls else []
-    paths += filter(shelf.is_of_a_step, _of_turns(places, other_worktrees(session), [session])) if paths else ()
-    # A command that goes into another worktree has a snapshot of each folder on either side.
-    manifests = sorted(readable_manifests(paths), key=lambda manifest: manifest.time)
+    # A command that goes into another folder has a snapshot of each on either side.
+    elsewhere = manifests_elsewhere(places, [session]) if calls else []
+    manifests = sorted([*readable_manifests(paths), *elsewhere], key=lambda manifest: manifest.time)
     befores = {one.call: one.time for one in manifests if one.event == shelf.BEFORE}
     afters = {one.call: one.time for one in reversed(manifests) if one.event == shelf.AFTER}
     for call in calls if manifests else ():

@@ -18,7 +18,7 @@ from ckpt_tui.store.snapshots.beyond import NamedTree
 from ckpt_tui.store.snapshots.copies import FolderCopy
 from ckpt_tui.store.snapshots.trees import Manifest, readable_manifests
 from ckpt_tui.store.sources.actors import end_of
-from ckpt_tui.store.sources.brackets import fit_calls, manifests_for
+from ckpt_tui.store.sources.brackets import fit_calls, manifests_elsewhere, manifests_for
 from ckpt_tui.store.sources.named import NamedCopies
 from ckpt_tui.store.sources.placing import Placing
 from ckpt_tui.store.sources.series import Series, saved_version
@@ -54,10 +54,12 @@ class SnapshotSource:
         for manifest in self._manifests:
             by_root[placing.here(manifest.root)].append((times.get(manifest, manifest.time), manifest))
         self._series = [Series(places, root, timed, since, self.problems) for root, timed in by_root.items()]
-        visited = visited_by(places, sessions, since, self.problems) if self._manifests else []
-        self._visited = [one for one in visited if one.root not in by_root]
+        elsewhere = manifests_elsewhere(places, sessions)
+        roots = {manifest.root for manifest in elsewhere} - by_root.keys()
+        self._visited = visited_by(places, sessions, roots, since, self.problems)
         self._all_series = [*self._series, *(one.series for one in self._visited)]
-        self.named = NamedCopies(places, self._manifests, placing, since, self.problems)
+        everywhere = sorted([*self._manifests, *elsewhere], key=lambda manifest: manifest.time)
+        self.named = NamedCopies(places, everywhere, placing, since, self.problems)
         self._places, self._placing, self._since = places, placing, since
 
     def _between(self, start: float, end: float) -> list[Manifest]:

@@ -1,4 +1,4 @@
-"""The snapshots of another worktree, on either side of each command that went there.
+"""The snapshots of another worktree or project, on either side of each command that went there.
 
 They are no part of the project: what happened there at any other time is none of the session's business.
 """
@@ -14,7 +14,6 @@ from ckpt_tui.store.history.facts import NOW, Actor, Author, Gap, Reach, Scope
 from ckpt_tui.store.places import Places
 from ckpt_tui.store.snapshots import shelf
 from ckpt_tui.store.snapshots.trees import Manifest, readable_manifests
-from ckpt_tui.store.sources.brackets import other_worktrees
 from ckpt_tui.store.sources.series import Series
 
 # Older snapshots are not read to learn whether another session's turn was under way.
@@ -27,7 +26,7 @@ class _Visit(NamedTuple):
 
 
 class Visited:
-    """One worktree. `calls` are the session's, by id."""
+    """One folder. `calls` are the session's, by id."""
 
     def __init__(
         self, places: Places, root: str, calls: dict[str, Call], since: float, problems: list[Problem]
@@ -58,9 +57,11 @@ class Visited:
                     yield Gap(Actor(Author.UNKNOWN, before.time, end, session_id), Reach.ANY_FILE, Scope(self.root))
 
 
-def visited_by(places: Places, sessions: Sequence[Session], since: float, problems: list[Problem]) -> list[Visited]:
-    roots = sorted({root for session in sessions for root in other_worktrees(session)})
+def visited_by(
+    places: Places, sessions: Sequence[Session], roots: set[str], since: float, problems: list[Problem]
+) -> list[Visited]:
     turns = (turn for session in sessions for turn in session.turns) if roots else ()
-    calls = {call.use_id: call for turn in turns for call in turn.calls if call.act is Act.SHELL and call.use_id}
-    worktrees = (Visited(places, root, calls, since, problems) for root in roots if calls)
-    return [one for one in worktrees if one.visits]
+    ran = (call for turn in turns for call in turn.calls if call.act in (Act.SHELL, Act.REMOTE))
+    calls = {call.use_id: call for call in ran if call.use_id}
+    folders = (Visited(places, root, calls, since, problems) for root in sorted(roots) if calls)
+    return [one for one in folders if one.visits]

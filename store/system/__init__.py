@@ -46,6 +46,7 @@ end_group = _system.end_group
 fork = _system.fork
 home_variables = _system.home_variables
 is_broken_pipe = _system.is_broken_pipe
+is_in_own_group = _system.is_in_own_group
 is_link = _system.is_link
 is_locked = _system.is_locked
 is_stand_in = _system.is_stand_in

@@ -9,6 +9,7 @@ import stat
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
+    from subprocess import Popen
 
     StrPath = str | os.PathLike[str]
 
@@ -63,6 +64,10 @@ class System:
     def permissions(self, mode: int) -> int:
         """The part of a mode that this system keeps."""
         return mode & 0o7777
+
+    def is_in_own_group(self, status: os.stat_result) -> bool:
+        """Whether the file has the group that a new one of ours gets."""
+        return True
 
     def mounts(self) -> dict[str, str]:
         """The kind of disk that is mounted on each folder."""
@@ -142,7 +147,7 @@ class System:
     def require_plain_arguments(self, command: Sequence[str]) -> None:
         """Raises if the system would take part of an argument for another command."""
 
-    def start_detached(self, command: list[str]) -> None:
+    def start_detached(self, command: list[str]) -> Popen[bytes]:
         """Starts a program that outlives us, with no terminal."""
         raise NotImplementedError
 

@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from ctypes import CDLL
+    from subprocess import Popen
 
 _LOCKING_FLAGS = stat.UF_IMMUTABLE | stat.UF_APPEND | stat.SF_IMMUTABLE | stat.SF_APPEND
 
@@ -64,6 +65,9 @@ class Posix(System):
                 if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some shares can't sync a folder
                     raise
 
+    def is_in_own_group(self, status: os.stat_result) -> bool:
+        return status.st_gid == os.getegid()
+
     def mounts(self) -> dict[str, str]:
         import psutil
 
@@ -95,11 +99,11 @@ class Posix(System):
     def fork(self) -> int:
         return os.fork()
 
-    def start_detached(self, command: list[str]) -> None:
+    def start_detached(self, command: list[str]) -> Popen[bytes]:
         import subprocess
 
         nowhere = subprocess.DEVNULL
-        subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
+        return subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
 
     def end_group(self, leader: int) -> None:
         import signal

@@ -18,6 +18,7 @@ from ckpt_tui.store.system.base import System, chosen_editor, sync_path
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
+    from subprocess import Popen
 
     from ckpt_tui.store.system.base import StrPath
 
@@ -159,13 +160,13 @@ class Windows(System):
                 if not set(word).isdisjoint("&|<>^%!\r\n"):
                     raise Problem(f"{command[0]} is a batch file, which can't safely be given {word!r}.")
 
-    def start_detached(self, command: list[str]) -> None:
+    def start_detached(self, command: list[str]) -> Popen[bytes]:
         import subprocess
 
         nowhere, apart = subprocess.DEVNULL, subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         # A folder can't be removed while it is some program's current one.
         home = os.path.dirname(sys.executable)
-        subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, creationflags=apart, cwd=home)
+        return subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, creationflags=apart, cwd=home)
 
     def is_broken_pipe(self, error: OSError) -> bool:
         """The C library reports a write to a closed pipe as an invalid argument."""

@@ -144,6 +144,12 @@ def test_plain_reading_is_known_without_the_parser_and_the_parser_agrees(command
         "sed -n 1p a -i", "sort -uo a a", "uniq a b", "ls | xargs rm", "git diff --output=a", "git branch -D main",
         "git stash", "git checkout a", "npm audit fix", "./ls", "X=1 make", "cat <<E > a\nE", "cat <(rm a)",
         "awk '{print > \"b\"}' a", "curl -sO host/a", "if true; then rm a; fi", "echo 'a", "ls # '\nrm a # '",
+        "sed -n '1p; 2,$w b' a", "sed -n '1p;w b' a", "sed -n '1p\nw b' a", "sed -n '1p;e rm b' a",
+        "for f do rm a; done", "deploy --version",
+        "git -C 'x status' clean -fd", "git grep -nOrm x", "git stash list --output=a", "uniq -- -a -b",
+        "grep --save-config=a", "find . -rm", "lsof -Db a", "curl -T a file:///b", "curl --data x localhost/reset",
+        "cargo tree", "poetry env remove 3.12", "go env -w A=1", "pip list --log a", "docker image save -o a b",
+        "helm template . --output-dir a", "ls | xargs sort", "printf -v PATH .",
     ],
 )  # fmt: skip
 def test_anything_else_may_write(command):
@@ -167,6 +173,9 @@ def test_anything_else_may_write(command):
         "rm -r drafts build",
         "git clean -fdxq",
         "sed -i s/x/y/ large.bin",
+        "sed -n '1p; 1,$w large.bin' .gitignore",
+        "sed 's/b/c/w ../papers/notes.md' .gitignore",
+        "awk '{ print > \"large.bin\" }' .gitignore",
         "grep -rl tax ~/papers | xargs sed -i s/tax/x/",
         'rm -r "${HOME:?}/papers/tax" "$PWD/large.bin"',
     ],

@@ -25,7 +25,7 @@ def item(path, target=OLD, **more):
 
 
 def blocks(places, items, **more):
-    return {os.path.basename(one.path): one.blocked for one in guarded(items, places, **more)}
+    return {os.path.basename(one.path): one.blocked for one in guarded(items, places, os.getcwd(), **more)}
 
 
 @pytest.mark.parametrize(
@@ -194,7 +194,9 @@ def test_a_database_with_no_telling_name_is_found_by_its_log_or_by_what_is_there
     (shop / "History").write_bytes(sqlite(512, pages=1, page_size=512).read())
     (shop / "Large").write_bytes(sqlite(4096, pages=1).read())
     names = ["History", "History-wal", "Large", "other", "other-wal"]
-    found = [(one.database, bool(one.together)) for one in guarded([item(shop / name) for name in names], places)]
+    found = [
+        (one.database, bool(one.together)) for one in guarded([item(shop / name) for name in names], places, str(shop))
+    ]
     history, large = (str(shop / "History"), True), (str(shop / "Large"), True)
     assert found == [history, history, large, (None, False), (None, False)]
 

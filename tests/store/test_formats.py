@@ -13,6 +13,7 @@ import pytest
 from ckpt_tui.store.preferences import Preferences
 from ckpt_tui.store.settings import load_settings
 from ckpt_tui.store.snapshots.shelf import Shelf
+from ckpt_tui.store.snapshots.trees import read_manifest
 from tests.support import RECORDED_HOME, RECORDINGS, extract, posix_only, rewrite
 
 pytestmark = posix_only
@@ -123,3 +124,20 @@ def test_it_stays_whole_through_a_new_snapshot_and_a_collection(eventful, shop, 
     assert (done["snapshots"], done["entries"]) == (0, 0)
     checked = cli.json("check")
     assert (checked["damaged"], checked["restores"], checked["unverified"]) == ([], 4, 3)
+
+
+def test_snapshots_and_packs_of_version_2(lay_out, shop, cli):
+    """A point, and the snapshots around a prompt and a command."""
+    lay_out("stored-v2.tar.xz")
+    checked = cli.json("check")
+    assert (checked["damaged"], checked["snapshots"], cli.json("collect", "--yes")["damaged"]) == ([], 5, [])
+    assert cli.skips("point", "restore", "start", "--yes") == {}
+    assert ((shop / "a.txt").read_text(), (shop / "large.txt").stat().st_size) == ("kept\n", 300_000)
+
+
+def test_a_manifest_of_version_3(home):
+    (path := home / "manifest.json").write_text(
+        '{"version": 3, "checksum": "0f3bb4b6ffcaeee6", "root": "/home/dev/shop", "mode": 493, "time": 1798610633.5, '
+        '"event": "point", "name": "\\u00e9", "tree": "ab", "shortfall": ""}'
+    )
+    assert (read_manifest(str(path)).name, read_manifest(str(path)).mode) == ("é", 0o755)

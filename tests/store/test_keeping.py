@@ -11,6 +11,7 @@ import time
 import pytest
 
 from ckpt_tui.store.keep import schedule
+from ckpt_tui.store.snapshots import manifest_file
 from ckpt_tui.store.snapshots.trees import read_manifest
 from tests.support import configure, edited, mark_running, new_stage, posix_only
 from tests.trees import tree_of
@@ -18,10 +19,13 @@ from tests.trees import tree_of
 
 def age(places, days):
     """Makes every snapshot and journal entry older."""
-    for path in [*places.data.glob("snapshots/*/*.json"), *places.data.glob("journal/*.json")]:
+    for path in places.data.glob("journal/*.json"):
         heading, *rest = path.read_text().split("\n")
         fields = json.loads(heading)
         path.write_text("\n".join([json.dumps(fields | {"time": fields["time"] - days * 86400}), *rest]))
+    for path in places.data.glob("snapshots/*/*.json"):
+        fields = manifest_file.load_fields(str(path))
+        path.write_bytes(manifest_file.encoded(fields | {"time": fields["time"] - days * 86400}))
     read_manifest.cache_clear()
 
 
@@ -45,11 +49,13 @@ def test_the_days_are_configurable_and_a_named_point_never_expires(stage, shop, 
     edited(stage)
     cli.json("point", "save", "keep", "--yes")
     cli.json("restore", stage.id, 1, "--yes")
+    cli.json("undo", "--yes")
+    cli.json("undo", "--yes")
     age(places, 40)
     configure(places, "[retention]\ndays = 60")
     assert cli.json("collect", "--yes")["entries"] == 0
     configure(places, "")
-    assert (cli.json("collect", "--yes")["entries"], cli.json("history")) == (1, [])
+    assert (cli.json("collect", "--yes")["entries"], len(cli.json("history"))) == (2, 1)
     cli.json("point", "restore", "keep", "--yes")
     assert (shop / "a.txt").read_text() == "new\n"
 
@@ -153,13 +159,14 @@ def test_a_pin_follows_its_session_until_it_is_unpinned(stage, places, cli):
 
 def test_a_pin_that_cannot_be_refreshed_does_not_stop_the_collection(stage, places, cli):
     cli.json("restore", edited(stage).id, 1, "--yes")
+    cli.json("undo", "--yes")
     cli.json("pin", stage.id, "--yes")
     stage.prompt("Later")
     (places.pins / "format.json").write_text("")
     age(places, 31)
     collector = [sys.executable, "-m", "ckpt_tui.store.keep.collect", places.client, places.data, places.settings]
     subprocess.run(collector, check=True)
-    assert (cli.json("history"), stage.id in cli.json("hooks", "status")["failures"][0]) == ([], True)
+    assert (len(cli.json("history")), stage.id in cli.json("hooks", "status")["failures"][0]) == (1, True)
 
 
 def test_a_session_of_which_only_the_pin_is_left_can_be_renamed(stage, places, cli):

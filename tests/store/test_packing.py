@@ -175,6 +175,7 @@ def test_a_session_outlives_the_clients_cleanup_until_its_snapshots_go(worked, s
     assert (use["pinned"], use["kept"] > 0, "not pinned" in cli.run("unpin", worked.id, "--yes").err) == (0, True, True)
     assert (cli.skips("restore", worked.id, 1, "--yes"), (shop / "a.txt").read_text()) == ({}, "old\n")
     age(places, 31)
+    worked.fire("SessionStart", session_id="next")
     cli.json("collect", "--yes")
     assert (listed(cli), [path.name for path in places.pins.rglob("*") if path.is_file()]) == ([], ["format.json"])
 
@@ -208,8 +209,7 @@ def test_a_purge_takes_the_kept_copy(worked, places, cli):
 
 
 @pytest.mark.parametrize("was_killed", [False, True])
-def test_a_session_is_kept_in_time_if_the_client_would_take_it_first(worked, places, home, was_killed):
-    configure(places, "[retention]\ndays = 90")
+def test_a_session_is_kept_as_it_ends_or_else_as_the_next_starts(worked, places, home, was_killed):
     if was_killed:
         worked.fire("SessionStart", session_id="next", cwd=str(home))
     else:

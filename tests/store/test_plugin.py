@@ -2,15 +2,19 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from ckpt_tui.store.keep.entries import EVENTS, TURN_EVENTS, entry_for
+from ckpt_tui.store.bisecting.testing import can_mount
+from ckpt_tui.store.keep.entries import EVENTS, entry_for
+from ckpt_tui.store.system import with_private_mounts
+from tests.hooked import hook_line
 from tests.store.test_around_commands import events
-from tests.support import mark_running, posix_only
+from tests.support import COMMAND, mark_running, posix_only
 
 pytestmark = posix_only
 HOOKS = json.loads((Path(__file__).parents[2] / "plugin/hooks/hooks.json").read_text())["hooks"]
@@ -22,9 +26,9 @@ def on_path(tools):
     (tools / "ckpt-tui-hook").symlink_to(Path(sys.executable).with_name("ckpt-tui-hook"))
 
 
-def fire(event, folder=None):
+def fire(event, folder=None, line=LINE):
     message = json.dumps({"hook_event_name": event, "session_id": "s", "cwd": str(folder or os.getcwd())})
-    done = subprocess.run(LINE, shell=True, input=message, capture_output=True, text=True)
+    done = subprocess.run(line, shell=True, input=message, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
@@ -38,18 +42,31 @@ def test_it_needs_no_install_and_spares_the_home_folder(on_path, shop, home, pla
     assert (events(places), (places.data / "hook-failures.log").exists()) == (["stop"], False)
 
 
-def test_it_serves_only_what_no_working_entry_does(on_path, hooked, home, places):
-    path = places.client / "settings.json"
-    hooks = json.loads(path.read_text())["hooks"]
-    path.write_text(json.dumps({"hooks": {event: hooks[event] for event in TURN_EVENTS}}))
-    fire("Stop")
-    fire("PreToolUse")
-    assert events(places) == ["before"]
-    (home / "other").mkdir()
-    fire("Stop", home / "other")
-    path.write_text(path.read_text().replace(sys.executable, "/gone/python"))
+@pytest.mark.parametrize("entry_is_first", [False, True])
+def test_beside_an_entry_each_event_is_saved_once(on_path, hooked, places, entry_is_first):
     fire("SessionStart")
-    assert sorted(events(places)) == ["before", "start", "stop"]
+    for _ in range(2):
+        for line in [LINE, hook_line(places.client)][:: -1 if entry_is_first else 1]:
+            fire("Stop", line=line)
+    assert events(places) == ["start", "stop", "stop"]
+
+
+def test_it_serves_every_event_that_an_entry_does_not_really(on_path, hooked, places):
+    """Whatever settings.json says: its Python may lack the module, or the client may not read the file."""
+    for _ in range(3):
+        fire("Stop")
+    assert events(places) == ["stop"] * 3
+
+
+def test_a_restore_that_the_sandbox_stops_says_what_to_allow(hooked, shop, places):
+    hooked.run("echo 1 > made.txt")
+    if not can_mount(str(places.data)):
+        pytest.skip("this system allows no private mount")
+    line = shlex.join([*COMMAND, "restore", ".", "last", "--yes"])
+    read_only = with_private_mounts(line, {str(places.data): str(places.data)})
+    done = subprocess.run(read_only, env=os.environ | {"CLAUDECODE": "1"}, capture_output=True, text=True)
+    assert (done.returncode, (shop / "made.txt").exists()) == (1, True)
+    assert json.dumps({"sandbox": {"filesystem": {"allowWrite": [str(places.data)]}}}) in done.stderr
 
 
 def test_status_knows_of_it_and_says_if_its_program_is_missing(shop, places, cli, request):

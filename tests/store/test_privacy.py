@@ -72,7 +72,7 @@ def test_where_it_is_clear_the_snapshot_is_taken_without_it(hooked, places, conf
     assert saved_bytes(places) & {SECRET, b"wanted"} == {b"wanted"}
 
 
-@pytest.mark.parametrize("idle", ["# keys", "~/shop/a", "../shop/a", "a\\", "[z-a]", "a[", "!", "{shop}/a", "{home}/x"])
+@pytest.mark.parametrize("idle", ["# keys", "../shop/a", "a\\", "[z-a]", "a[", "!", "{shop}/a", "{home}/x"])
 def test_a_pattern_that_matches_nothing_is_named_and_the_others_hold(hooked, shop, home, places, cli, idle):
     idle = idle.format(shop=shop, home=home)
     hooked.put(".env", SECRET)

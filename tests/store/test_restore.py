@@ -25,11 +25,11 @@ def test_bytes_and_modes_come_back_exactly(stage, shop, cli, data, mode):
     (shop / "a").chmod(mode)
     stage.prompt("Overwrite it")
     stage.write("a", "text\n")
-    (shop / "a").chmod(permissions(0o640))
+    (shop / "a").chmod(permissions(0o664))
     assert cli.run("restore", stage.id, 1, "--yes").out.startswith("Restored the code\n")
     assert ((shop / "a").read_bytes(), stat.S_IMODE((shop / "a").stat().st_mode)) == (data, permissions(mode))
     cli.json("undo", "--yes")
-    assert ((shop / "a").read_bytes(), stat.S_IMODE((shop / "a").stat().st_mode)) == (b"text\n", permissions(0o640))
+    assert ((shop / "a").read_bytes(), stat.S_IMODE((shop / "a").stat().st_mode)) == (b"text\n", permissions(0o664))
 
 
 def test_a_missing_backup_is_never_replaced_by_a_neighbouring_version(stage, shop, cli):
