@@ -13,9 +13,9 @@ import os
 import sys
 import time
 
-from ckpt_tui.store.agents import Agent, agent_of
-from ckpt_tui.store.keep import claims
-from ckpt_tui.store.keep.work_folders import folders_to_save
+from ckpt_tui.store.agents.kinds import Agent, agent_of
+from ckpt_tui.store.hooks import claims
+from ckpt_tui.store.hooks.work_folders import folders_to_save
 from ckpt_tui.store.shell import reading
 from ckpt_tui.store.snapshots.switch import Switch, log_failure
 
@@ -23,7 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ckpt_tui.store.settings import Settings
+    from ckpt_tui.store.base.settings import Settings
 
 # Each event's name in a manifest, and the seconds that its copy may take within the client's limit.
 EVENTS = {
@@ -67,7 +67,7 @@ class _Event:
 
     def at_risk(self) -> list[str]:
         """The files that a patch is about to write over or remove. Its record has all else that it does."""
-        from ckpt_tui.store.codex.patch_text import names_at_risk
+        from ckpt_tui.store.agents.codex.patch_text import names_at_risk
 
         names = names_at_risk(str(self.message["tool_input"].get("command", "")))
         paths = [os.path.split(os.path.join(self.cwd, name)) for name in names]
@@ -84,7 +84,7 @@ class _Event:
 
 
 def _settings(data: str, config: str, root: str) -> Settings | None:
-    from ckpt_tui.store.settings import SettingsMistake, load_settings
+    from ckpt_tui.store.base.settings import SettingsMistake, load_settings
 
     try:
         return load_settings(config)
@@ -104,10 +104,10 @@ def _targets(data: str, event: _Event, root: str) -> dict[str, tuple[str, ...]]:
         return {}
     try:
         if event.name == "PreToolUse":
-            from ckpt_tui.store.shell.naming import targets_of
+            from ckpt_tui.store.shell.targets import targets_of
 
             return targets_of(event.command, event.cwd, posix=event.is_posix)
-        from ckpt_tui.store.snapshots.afterwards import changed_untimed
+        from ckpt_tui.store.snapshots.extra_changes import changed_untimed
 
         return dict.fromkeys(changed_untimed(data, root, event.call), ())
     except Exception as error:
@@ -116,7 +116,7 @@ def _targets(data: str, event: _Event, root: str) -> dict[str, tuple[str, ...]]:
 
 
 def _snapshot(data: str, config: str, event: _Event, root: str, visited: list[str]) -> None:
-    from ckpt_tui.store.keep import schedule
+    from ckpt_tui.store.retention import schedule
     from ckpt_tui.store.snapshots import shelf
     from ckpt_tui.store.snapshots.workers import usable_workers
 
@@ -146,7 +146,7 @@ def _snapshot(data: str, config: str, event: _Event, root: str, visited: list[st
 
 def _keep_earlier_sessions(data: str, config: str, event: _Event) -> None:
     """A client that was killed told of no end, and the cleanup follows a start within seconds."""
-    from ckpt_tui.store.keep import schedule
+    from ckpt_tui.store.retention import schedule
 
     try:
         if os.path.isdir(os.path.join(data, "snapshots")):
@@ -159,7 +159,7 @@ def _end_session(data: str, config: str, event: _Event, root: str) -> None:
     """The session is copied meanwhile. A long one's copy goes on after the hook has to end."""
     from subprocess import TimeoutExpired
 
-    from ckpt_tui.store.keep import schedule
+    from ckpt_tui.store.retention import schedule
 
     deadline = time.monotonic() + _LONGEST_END
     copying = schedule.keep_sessions_soon(event.client, data, config, str(event.message["session_id"]))
@@ -201,7 +201,7 @@ def main() -> None:
 def for_plugin() -> None:
     """The plugin is on wherever the client runs it."""
     try:
-        from ckpt_tui.store.places import Places
+        from ckpt_tui.store.base.places import Places
 
         places = Places.from_environment()
         _serve(str(places.data), str(places.settings), claims.PLUGIN)

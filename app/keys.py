@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
 
 if TYPE_CHECKING:
     from textual.binding import Binding

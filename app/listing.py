@@ -9,23 +9,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.client.running import RunningClient
-from ckpt_tui.store.errors import Problem, explain
-from ckpt_tui.store.files import names_in
+from ckpt_tui.store.agents.kinds import Agent, RunningClient
+from ckpt_tui.store.agents.running import running_sessions
+from ckpt_tui.store.base.errors import Problem, explain
+from ckpt_tui.store.base.files import names_in
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.settings import load_settings
+from ckpt_tui.store.base.wording import ago
+from ckpt_tui.store.hooks.status import wiring_of
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
 from ckpt_tui.store.index.departures import Departure, departures
 from ckpt_tui.store.index.grouping import Member, grouped
 from ckpt_tui.store.index.scope import Scope
 from ckpt_tui.store.index.search import Hit
-from ckpt_tui.store.keep.expiry import cleanup_days, days_left, kept_sessions, pinned_transcripts
-from ckpt_tui.store.keep.health import quota_trouble, settings_trouble, write_trouble
-from ckpt_tui.store.keep.status import wiring_of
-from ckpt_tui.store.places import Places
-from ckpt_tui.store.running import running_sessions
-from ckpt_tui.store.settings import load_settings
+from ckpt_tui.store.retention.expiry import cleanup_days, days_left, kept_sessions, pinned_transcripts
+from ckpt_tui.store.retention.health import quota_trouble, settings_trouble, write_trouble
 from ckpt_tui.store.snapshots.switch import last_failure
-from ckpt_tui.store.wording import ago
 from ckpt_tui.widgets.rows import SessionMarks, twig
 
 _RECENT_SECONDS = 86400

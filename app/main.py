@@ -21,7 +21,7 @@ from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.screens.picker import PickerScreen
 from ckpt_tui.app.shared import Shared, Start
 from ckpt_tui.app.typeahead import Typeahead, Typed
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.base.places import Places
 
 
 class CkptApp(App[None]):

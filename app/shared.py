@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from ckpt_tui.app.keys import checked_keymap
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.preferences import Preferences
+from ckpt_tui.store.base.settings import load_settings
 from ckpt_tui.store.index.catalog import Catalog
-from ckpt_tui.store.places import Places
-from ckpt_tui.store.preferences import Preferences
-from ckpt_tui.store.settings import load_settings
 
 if TYPE_CHECKING:
     from ckpt_tui.app.requests import Place
-    from ckpt_tui.store.client.session import Session
-    from ckpt_tui.store.errors import Problem
+    from ckpt_tui.store.agents.session import Session
+    from ckpt_tui.store.base.errors import Problem
     from ckpt_tui.store.restore.plan import Report
 
 
@@ -79,7 +79,7 @@ class Shared:
 
     def load(self, transcript: str, still_wanted: Callable[[], bool] = lambda: True) -> Session:
         """For workers. The last session is kept, so opening the one that was just previewed costs nothing."""
-        from ckpt_tui.store.questions.opening import open_session, take_title_from_index
+        from ckpt_tui.store.queries.opening import open_session, take_title_from_index
 
         stamp = stamp_of(transcript)
         session = self._last_loaded.get(stamp)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ckpt_tui.app.shared import Shared
 from ckpt_tui.store.index.lookup import CURRENT, matching_transcripts
 from ckpt_tui.store.index.scope import Scope
-from ckpt_tui.store.keep.schedule import collect_when_due
+from ckpt_tui.store.retention.schedule import collect_when_due
 
 
 class Matches(NamedTuple):

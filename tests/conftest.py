@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from ckpt_tui.store.places import Places
-from ckpt_tui.store.system import home_variables
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.system import home_variables
 from tests import support
 from tests.hooked import HookedStage
 

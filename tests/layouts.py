@@ -4,13 +4,13 @@ import os
 import shutil
 from dataclasses import replace
 
-from ckpt_tui.store.disk import Disk
-from ckpt_tui.store.paths import folders_above
+from ckpt_tui.store.base.paths import folders_above
+from ckpt_tui.store.content.disk import Disk
+from ckpt_tui.store.content.state import ABSENT, State
 from ckpt_tui.store.restore.apply import apply
 from ckpt_tui.store.restore.groups import tie
 from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
-from ckpt_tui.store.state import ABSENT, State
 
 # Each file's place now and before: a plain move, and then paths that are in each other's way.
 MOVES = [

@@ -16,11 +16,11 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from ckpt_tui.store.base.errors import explain
+from ckpt_tui.store.base.wording import count, local_time, visible
+from ckpt_tui.store.content.diff import Line
 from ckpt_tui.store.conversation.edits import diff_of
 from ckpt_tui.store.conversation.passages import Passage, Voice
-from ckpt_tui.store.diff import Line
-from ckpt_tui.store.errors import explain
-from ckpt_tui.store.wording import count, local_time, visible
 from ckpt_tui.widgets.lines import MOVEMENT_KEYS
 from ckpt_tui.widgets.spare_time import SpareTime
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, fit, line, line_counts, spread, tail, text

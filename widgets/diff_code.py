@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from rich.cells import get_character_cell_size
 from textual.content import Content, Span
 
-from ckpt_tui.store.diff import Line, changed_words
+from ckpt_tui.store.content.diff import Line, changed_words
 from ckpt_tui.widgets.diff_layout import Prepared, as_drawn
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.cells import cell_len
 
-from ckpt_tui.store.comparison import MODE_PART, Comparison, comparison_of
-from ckpt_tui.store.diff import CONTEXT, Diff, Line, laid_out
-from ckpt_tui.store.state import State
-from ckpt_tui.store.wording import visible
+from ckpt_tui.store.base.wording import visible
+from ckpt_tui.store.content.comparison import MODE_PART, Comparison, comparison_of
+from ckpt_tui.store.content.diff import CONTEXT, Diff, Line, laid_out
+from ckpt_tui.store.content.state import State
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

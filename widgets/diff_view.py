@@ -9,9 +9,9 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.message import Message
 
-from ckpt_tui.store.comparison import MAX_LINES, MODE_PART
-from ckpt_tui.store.diff import CONTEXT, Hunk, Line
-from ckpt_tui.store.wording import one_line
+from ckpt_tui.store.base.wording import one_line
+from ckpt_tui.store.content.comparison import MAX_LINES, MODE_PART
+from ckpt_tui.store.content.diff import CONTEXT, Hunk, Line
 from ckpt_tui.widgets.diff_code import cell_of, characters_in, found_spans, styled_code
 from ckpt_tui.widgets.diff_layout import NOTHING, Layout, Prepared
 from ckpt_tui.widgets.diff_search import Search

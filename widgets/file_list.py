@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from textual.content import Content
 from textual.message import Message
 
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.paths import inside, shown
+from ckpt_tui.store.base.paths import inside, shown
+from ckpt_tui.store.base.wording import count, one_line
+from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.plans.hunks import Portion
 from ckpt_tui.store.restore.plan import Item
-from ckpt_tui.store.wording import count, one_line
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.short_paths import short_path
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, line, line_counts, spread, text

@@ -7,12 +7,12 @@ import time
 
 from textual.content import Content
 
-from ckpt_tui.store.agents import marked
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.questions.log import Entry, Kind
-from ckpt_tui.store.questions.touches import CHANGED, CREATED, DELETED, MOVED, Touch
-from ckpt_tui.store.wording import count, one_line
+from ckpt_tui.store.agents.kinds import marked
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import count, one_line
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.queries.log import Entry, Kind
+from ckpt_tui.store.queries.touches import CHANGED, CREATED, DELETED, MOVED, Touch
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, fit, line, spread, tail
 
 _ACTIONS = {CREATED: GOOD, CHANGED: WARN, DELETED: BAD, MOVED: ACCENT}

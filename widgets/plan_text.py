@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from textual.content import Content
 
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.paths import inside, shown
+from ckpt_tui.store.base.paths import inside, shown
+from ckpt_tui.store.base.wording import count, one_line, some
+from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.restore.apply import rehearse
 from ckpt_tui.store.restore.plan import ROLL_FORWARD, Item, Mention, Plan, Purpose, Report
-from ckpt_tui.store.skip_rows import SkipRow, skip_rows
-from ckpt_tui.store.wording import count, one_line, some
+from ckpt_tui.store.restore.skip_rows import SkipRow, skip_rows
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line, lines
 
 Thing = TypeVar("Thing")

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textual.content import Content
 
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.client.titles import title_of_prompt
+from ckpt_tui.store.agents.kinds import Agent
+from ckpt_tui.store.agents.titles import title_of_prompt
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import age, count, one_line
 from ckpt_tui.store.index.catalog import SessionRow
 from ckpt_tui.store.index.departures import Departure
 from ckpt_tui.store.index.search import Hit
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.wording import age, count, one_line
 from ckpt_tui.widgets.peers import Peers
 from ckpt_tui.widgets.text import ACCENT, GOOD, MUTED, WARN, Part, cut, fit, line, line_counts, spread, tail, text
 
 if TYPE_CHECKING:
-    from ckpt_tui.store.client.session import Session, Turn
-    from ckpt_tui.store.questions.summary import TurnFacts
+    from ckpt_tui.store.agents.session import Session, Turn
+    from ckpt_tui.store.queries.summary import TurnFacts
 
 _WARN_DAYS = 5
 _ROOM_FOR_WORDS, _ROOM_FOR_ALL = 64, 90

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from ckpt_tui.store.wording import count
+from ckpt_tui.store.base.wording import count
 from ckpt_tui.widgets.lines import Pager
 from ckpt_tui.widgets.rows import prompts_of, turn_row
 from ckpt_tui.widgets.text import STRONG, line, tail, text
 
 if TYPE_CHECKING:
-    from ckpt_tui.store.client.session import Session
+    from ckpt_tui.store.agents.session import Session
     from ckpt_tui.store.index.departures import Departure
 
 
@@ -28,7 +28,7 @@ class SessionPreview(Pager, can_focus=False):
         self, session: Session, patterns: tuple[str, ...], sought_prompt: str, departure: Departure | None
     ) -> None:
         """It is scrolled to the prompt that a search found, or else to the end."""
-        from ckpt_tui.store.questions.summary import turn_facts
+        from ckpt_tui.store.queries.summary import turn_facts
 
         turns, peers = session.turns, prompts_of(session)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rich.cells import cell_len
 from textual.content import Content
 
-from ckpt_tui.store.wording import visible
+from ckpt_tui.store.base.wording import visible
 
 GOOD, BAD, WARN, ACCENT, MUTED, STRONG = "$text-success", "$text-error", "$text-warning", "$text-primary", "dim", "bold"
 

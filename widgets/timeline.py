@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from textual.content import Content
 
-from ckpt_tui.store.client.session import Act, Session, Turn
-from ckpt_tui.store.questions.checkpoints import Checkpoint, steps_in, summary_of
-from ckpt_tui.store.questions.summary import turn_facts
-from ckpt_tui.store.questions.work import Work
-from ckpt_tui.store.wording import count
+from ckpt_tui.store.agents.session import Act, Session, Turn
+from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.queries.checkpoints import Checkpoint, steps_in, summary_of
+from ckpt_tui.store.queries.summary import turn_facts
+from ckpt_tui.store.queries.work import Work
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.rows import prompts_of, turn_row
 from ckpt_tui.widgets.text import ACCENT, MUTED, line, line_counts, spread, tail

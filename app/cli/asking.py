@@ -8,10 +8,10 @@ from contextlib import contextmanager
 
 from ckpt_tui.app.cli.status_line import StatusLine
 from ckpt_tui.app.cli.terminal import Terminal
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.paths import inside
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.moments import Moment, moment_of, require_recorded
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.moments import Moment, moment_of, require_recorded
 
 
 def here() -> str:

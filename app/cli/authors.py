@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ckpt_tui.store.history.facts import Actor, Author
+from ckpt_tui.store.facts.events import Actor, Author
 
 _NOBODY_KNOWN = Actor(Author.UNKNOWN, 0, 0)
 

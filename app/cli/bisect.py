@@ -13,14 +13,14 @@ from ckpt_tui.app.cli.plans import open_session
 from ckpt_tui.app.cli.signals import endings_go_to
 from ckpt_tui.app.cli.status_line import StatusLine
 from ckpt_tui.app.cli.terminal import DONE, FAILED, PARTIAL, Terminal
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import one_line, short_id, some, without_colours
 from ckpt_tui.store.bisecting.search import TIMEOUT, Bisection, Outcome, Run, Search, Verdict
 from ckpt_tui.store.bisecting.stops import Stop
-from ckpt_tui.store.client.session import Session
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.questions.checkpoints import checkpoint_in
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.wording import one_line, short_id, some, without_colours
+from ckpt_tui.store.queries.checkpoints import checkpoint_in
+from ckpt_tui.store.queries.chronicle import Chronicle
 
 _LINES_OF_OUTPUT = 5
 

@@ -7,10 +7,10 @@ from argparse import Namespace
 from ckpt_tui.app.cli.asking import open_chronicle, reading
 from ckpt_tui.app.cli.authors import author_fields
 from ckpt_tui.app.cli.terminal import Terminal, table
-from ckpt_tui.store.agents import marked
-from ckpt_tui.store.questions.blame import Credit
-from ckpt_tui.store.questions.blame import blame as blame_lines
-from ckpt_tui.store.wording import one_line, short_id, timestamp
+from ckpt_tui.store.agents.kinds import marked
+from ckpt_tui.store.base.wording import one_line, short_id, timestamp
+from ckpt_tui.store.queries.blame import Credit
+from ckpt_tui.store.queries.blame import blame as blame_lines
 
 
 def blame(terminal: Terminal, options: Namespace) -> int:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from ckpt_tui.app.cli.terminal import DONE, FAILED, Terminal
-from ckpt_tui.store.keep import check as verification
-from ckpt_tui.store.wording import count
+from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.retention import check as verification
 
 _MOST_SNAPSHOTS_SHOWN = 3
 _HEALING = (

@@ -12,19 +12,19 @@ from pathlib import Path
 from ckpt_tui.app.cli.plans import open_session, with_its_title
 from ckpt_tui.app.cli.status_line import reading_conversation
 from ckpt_tui.app.cli.terminal import DONE, FAILED, Terminal
-from ckpt_tui.store.agents import Ability, require
-from ckpt_tui.store.client import appending
-from ckpt_tui.store.clipboard import copy_to_clipboard
+from ckpt_tui.store.agents.claude import appending
+from ckpt_tui.store.agents.kinds import Ability, require
+from ckpt_tui.store.base.clipboard import copy_to_clipboard
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.system import editor_command
+from ckpt_tui.store.base.wording import count, visible
 from ckpt_tui.store.conversation import claude, resuming
 from ckpt_tui.store.conversation.export import code_block, export_mode, exported, reply, save_new
 from ckpt_tui.store.conversation.fork import Fork, branched, split_at, write_fork
 from ckpt_tui.store.conversation.passages import Conversation
 from ckpt_tui.store.conversation.reading import read_conversation
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.keep.pins import left_out_warning, put_back
-from ckpt_tui.store.questions.checkpoints import checkpoint_in, prompt_to_resend
-from ckpt_tui.store.system import editor_command
-from ckpt_tui.store.wording import count, visible
+from ckpt_tui.store.queries.checkpoints import checkpoint_in, prompt_to_resend
+from ckpt_tui.store.retention.pins import left_out_warning, put_back
 
 
 def _write(terminal: Terminal, fork: Fork, **more: str) -> int:

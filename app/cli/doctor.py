@@ -7,19 +7,19 @@ from collections.abc import Iterator
 
 from ckpt_tui.app.cli.terminal import DONE, FAILED, Terminal, table
 from ckpt_tui.app.keys import checked_keymap
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.client.releases import cautions
-from ckpt_tui.store.codex.layout import has_threads
+from ckpt_tui.store.agents.claude.releases import cautions
+from ckpt_tui.store.agents.codex.layout import has_threads
+from ckpt_tui.store.agents.kinds import Agent
+from ckpt_tui.store.base.errors import Problem, explain
+from ckpt_tui.store.base.settings import load_settings
+from ckpt_tui.store.base.wording import count, days, size
 from ckpt_tui.store.conversation.claude import claude_release
-from ckpt_tui.store.errors import Problem, explain
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.hooks.status import hook_status
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
-from ckpt_tui.store.keep.expiry import cleanup_days
-from ckpt_tui.store.keep.status import hook_status
-from ckpt_tui.store.keep.usage import bytes_in
 from ckpt_tui.store.restore.journal import Journal
-from ckpt_tui.store.settings import load_settings
-from ckpt_tui.store.wording import count, days, size
+from ckpt_tui.store.retention.expiry import cleanup_days
+from ckpt_tui.store.retention.usage import bytes_in
 
 OK, NOTE, PROBLEM = "ok", "note", "problem"
 Finding = tuple[str, str]

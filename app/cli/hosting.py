@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ckpt_tui.app.cli.signals import Connection, endings_go_to
 from ckpt_tui.app.cli.terminal import DONE, FAILED, Terminal
-from ckpt_tui.store.errors import Problem, explain
+from ckpt_tui.store.base.errors import Problem, explain
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ckpt_tui.store.comparison import MODE_PART, comparison_of
-from ckpt_tui.store.diff import CONTEXT, Diff, Hunk, compare, hunk_text, laid_out, unified
-from ckpt_tui.store.paths import shown
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.content.comparison import MODE_PART, comparison_of
+from ckpt_tui.store.content.diff import CONTEXT, Diff, Hunk, compare, hunk_text, laid_out, unified
 from ckpt_tui.store.plans.hunks import file_id, hunk_ids, may_divide
 from ckpt_tui.store.restore.plan import Item
 

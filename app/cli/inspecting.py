@@ -11,26 +11,26 @@ from ckpt_tui.app.cli.plan_patch import show_plan
 from ckpt_tui.app.cli.plans import caution_lines, item_fields, narrowed, open_project, resolve
 from ckpt_tui.app.cli.status_line import planning
 from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal, table
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.client.cleared import previous_session
-from ckpt_tui.store.client.releases import cautions
-from ckpt_tui.store.client.session import Act, Turn
-from ckpt_tui.store.diff import compare, unified
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.paths import inside, moved, shown
+from ckpt_tui.store.agents.claude.cleared import previous_session
+from ckpt_tui.store.agents.claude.releases import cautions
+from ckpt_tui.store.agents.kinds import Agent
+from ckpt_tui.store.agents.session import Act, Turn
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import inside, moved, shown
+from ckpt_tui.store.base.settings import load_settings
+from ckpt_tui.store.base.wording import ago, count, one_line, short_id, size, timestamp
+from ckpt_tui.store.content.diff import compare, unified
+from ckpt_tui.store.content.state import Shape
+from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.plans.mentions import with_git_warnings
 from ckpt_tui.store.plans.revert import plan_revert
 from ckpt_tui.store.plans.rewind import plan_changes, plan_rewind
-from ckpt_tui.store.questions.checkpoints import Checkpoint, checkpoint_in, steps_in, summary_of
-from ckpt_tui.store.questions.findings import find, partial_text
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.project import Project
-from ckpt_tui.store.questions.summary import TurnFacts, turn_facts
-from ckpt_tui.store.questions.work import Work, file_versions, what_it_did, work_of
-from ckpt_tui.store.settings import load_settings
-from ckpt_tui.store.state import Shape
-from ckpt_tui.store.wording import ago, count, one_line, short_id, size, timestamp
+from ckpt_tui.store.queries.answers import find, partial_text
+from ckpt_tui.store.queries.checkpoints import Checkpoint, checkpoint_in, steps_in, summary_of
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.project import Project
+from ckpt_tui.store.queries.summary import TurnFacts, turn_facts
+from ckpt_tui.store.queries.work import Work, file_versions, what_it_did, work_of
 
 
 def checkpoints(terminal: Terminal, options: Namespace) -> int:
@@ -162,23 +162,23 @@ def versions(terminal: Terminal, options: Namespace) -> int:
         raise Problem(f"This session holds no version of {path}.")
     document, rows = [], []
     for version in found:
-        turn, finding, state = version.turn, version.finding, version.finding.state
+        turn, answer, state = version.turn, version.answer, version.answer.state
         document.append(
             {
                 "checkpoint": turn.id,
                 "number": turn.number,
                 "exists": state and state.exists,
                 "size": state and state.size,
-                "evidence": finding.evidence or None,
-                "rebuilt": finding.rebuilt,
-                "doubt": finding.doubt or None,
-                "certainty": finding.certainty.value,
+                "evidence": answer.evidence or None,
+                "rebuilt": answer.rebuilt,
+                "doubt": answer.doubt or None,
+                "certainty": answer.certainty.value,
             }
         )
         extent = "unknown"
         if state is not None:
             extent = size(state.size) if state.exists else "no file"
-        about = f"{one_line(turn.text, 50)}  ({finding.doubt or finding.evidence})"
+        about = f"{one_line(turn.text, 50)}  ({answer.doubt or answer.evidence})"
         rows.append((f"before {turn.number}", extent, about))
     return terminal.result(document, table(rows))
 
@@ -190,18 +190,18 @@ def save(terminal: Terminal, options: Namespace) -> int:
     moment = checkpoint_in(project.session, options.checkpoint).time
     with closing(History(project, [moment])) as history:
         path = history.placing.place(history.placing.recorded(_file(project, options.file)))
-        finding = find(history, path, moment)
-        doubt, is_file = finding.doubt, finding.state and finding.state.shape is Shape.FILE
+        answer = find(history, path, moment)
+        doubt, is_file = answer.doubt, answer.state and answer.state.shape is Shape.FILE
         data = partial_text(history, path, moment) if doubt or is_file else None
     if data is None:
         raise Problem(f"Nothing of {path} can be saved: {doubt or 'it was not a file before that prompt'}.")
-    saved = save_new(options.to, [data], finding.state.mode if finding.state and is_file else None)
+    saved = save_new(options.to, [data], answer.state.mode if answer.state and is_file else None)
     remark = ""
     if doubt:
         remark = f" It is PARTIAL: {doubt}."
-    elif finding.why:
-        remark = f" It is likely, not certain: {finding.why}."
-    certainty = Certainty.UNCERTAIN if doubt else finding.certainty
+    elif answer.why:
+        remark = f" It is likely, not certain: {answer.why}."
+    certainty = Certainty.UNCERTAIN if doubt else answer.certainty
     document = {"saved": saved, "partial": bool(doubt), "reason": doubt or None, "certainty": certainty.value}
     terminal.result(document, [f"Saved {saved}.{remark}"])
     return PARTIAL if doubt else DONE

@@ -12,23 +12,23 @@ from ckpt_tui.app.cli.plan_patch import show_plan
 from ckpt_tui.app.cli.plans import carry_out, narrowed
 from ckpt_tui.app.cli.status_line import planning
 from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal, table
-from ckpt_tui.store.agents import Ability, Agent, require
-from ckpt_tui.store.client import layout
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.agents.claude import layout
+from ckpt_tui.store.agents.kinds import Ability, Agent, require
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.settings import load_settings
+from ckpt_tui.store.base.wording import ago, count, days, short_id, size, timestamp
 from ckpt_tui.store.git.worktrees import project_of
+from ckpt_tui.store.hooks.install import plan_hooks
+from ckpt_tui.store.hooks.status import HookStatus, hook_status
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
 from ckpt_tui.store.index.lookup import find_transcript
-from ckpt_tui.store.keep import collect as collection
-from ckpt_tui.store.keep import pins
-from ckpt_tui.store.keep import purge as purging
-from ckpt_tui.store.keep import usage as disk
-from ckpt_tui.store.keep.install import plan_hooks
-from ckpt_tui.store.keep.status import HookStatus, hook_status
 from ckpt_tui.store.plans.points import plan_point
-from ckpt_tui.store.settings import load_settings
+from ckpt_tui.store.retention import collect as collection
+from ckpt_tui.store.retention import pins
+from ckpt_tui.store.retention import purge as purging
+from ckpt_tui.store.retention import usage as disk
 from ckpt_tui.store.snapshots import points
 from ckpt_tui.store.snapshots.trees import Manifest, Tree
-from ckpt_tui.store.wording import ago, count, days, short_id, size, timestamp
 
 _SESSIONS_SHOWN = 5
 _LEFT_OUT_SHOWN = 20

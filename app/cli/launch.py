@@ -9,8 +9,8 @@ from importlib import import_module
 
 from ckpt_tui.app.cli.arguments import COMMANDS, app_parser, fill, likely_command
 from ckpt_tui.app.cli.terminal import Terminal
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.system import home_variables, line_to_type
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.system import home_variables, line_to_type
 
 
 def _require_terminal(word: str | None = None) -> None:

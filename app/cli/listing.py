@@ -8,14 +8,13 @@ from collections.abc import Iterator
 
 from ckpt_tui.app.cli.status_line import StatusLine
 from ckpt_tui.app.cli.terminal import Terminal, table
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.client.running import RunningClient
-from ckpt_tui.store.codex.layout import has_threads
+from ckpt_tui.store.agents.codex.layout import has_threads
+from ckpt_tui.store.agents.kinds import Agent, RunningClient
+from ckpt_tui.store.agents.running import running_sessions
+from ckpt_tui.store.base.wording import age, count, one_line, short_id, timestamp
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
 from ckpt_tui.store.index.departures import Departure, departures
 from ckpt_tui.store.index.search import Hit
-from ckpt_tui.store.running import running_sessions
-from ckpt_tui.store.wording import age, count, one_line, short_id, timestamp
 
 
 def sessions(terminal: Terminal, options: Namespace) -> int:

@@ -10,12 +10,12 @@ from contextlib import closing
 
 from ckpt_tui.app.cli.asking import moment_in, open_chronicle, reading
 from ckpt_tui.app.cli.terminal import Terminal
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.log import Entry, Kind, Log
-from ckpt_tui.store.questions.touches import DELETED, Touch
-from ckpt_tui.store.questions.unknown import unknown_path
-from ckpt_tui.store.wording import count, one_line, short_id, timestamp
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import count, one_line, short_id, timestamp
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.log import Entry, Kind, Log
+from ckpt_tui.store.queries.touches import DELETED, Touch
+from ckpt_tui.store.queries.unknown import unknown_path
 
 _MOST_LISTED = 10
 

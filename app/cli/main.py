@@ -10,10 +10,10 @@ from importlib import import_module
 
 from ckpt_tui.app.cli.arguments import COMMANDS, UsageError, parse
 from ckpt_tui.app.cli.terminal import FAILED, USAGE, Terminal
-from ckpt_tui.store.errors import Problem, explain
-from ckpt_tui.store.files import names_in
-from ckpt_tui.store.places import Places
-from ckpt_tui.store.system import is_broken_pipe
+from ckpt_tui.store.base.errors import Problem, explain
+from ckpt_tui.store.base.files import names_in
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.system import is_broken_pipe
 
 
 def main(argv: list[str]) -> int:

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Iterable
 
 from ckpt_tui.app.cli.terminal import Terminal
-from ckpt_tui.store.diff import CONTEXT, compare, unified
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.state import State
-from ckpt_tui.store.wording import visible
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import visible
+from ckpt_tui.store.content.diff import CONTEXT, compare, unified
+from ckpt_tui.store.content.state import State
 
 _TERMINAL_CONTROLS = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f]")
 _COLOURS = {"+": "32", "-": "31", "@": "36", "#": "33"}

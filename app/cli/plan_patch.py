@@ -8,10 +8,10 @@ from ckpt_tui.app.cli.hunks import diff_fields, patch_with_ids
 from ckpt_tui.app.cli.patches import is_for_a_person, print_patch
 from ckpt_tui.app.cli.plans import caution_lines, file_lines, report_fields
 from ckpt_tui.app.cli.terminal import DONE, Terminal
-from ckpt_tui.store.diff import CONTEXT
+from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.content.diff import CONTEXT
 from ckpt_tui.store.restore.apply import rehearse
 from ckpt_tui.store.restore.plan import Plan, Report
-from ckpt_tui.store.wording import count
 
 
 def show_plan(

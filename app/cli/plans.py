@@ -14,18 +14,18 @@ from ckpt_tui.app.cli.authors import author_fields
 from ckpt_tui.app.cli.signals import Connection, endings_go_to
 from ckpt_tui.app.cli.status_line import StatusLine
 from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal
-from ckpt_tui.store.client.session import Session
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.history.doubts import Certainty
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import inside, shown
+from ckpt_tui.store.base.wording import count, one_line, short_id, some
+from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.index.lookup import find_transcript
-from ckpt_tui.store.keep.schedule import collect_when_due
-from ckpt_tui.store.paths import inside, shown
-from ckpt_tui.store.questions import opening
-from ckpt_tui.store.questions.project import Project
+from ckpt_tui.store.queries import opening
+from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.apply import Progress, apply, rehearse
 from ckpt_tui.store.restore.plan import ROLL_FORWARD, Item, Plan, Purpose, Report
-from ckpt_tui.store.skip_rows import skip_rows
-from ckpt_tui.store.wording import count, one_line, short_id, some
+from ckpt_tui.store.restore.skip_rows import skip_rows
+from ckpt_tui.store.retention.schedule import collect_when_due
 
 _MOST_COMMANDS_LISTED = 10
 MOST_ON_SCREEN = 200

@@ -12,17 +12,17 @@ from ckpt_tui.app.cli.asking import here, open_chronicle, reading, recorded_mome
 from ckpt_tui.app.cli.patches import print_patch, would_be_altered
 from ckpt_tui.app.cli.plans import carry_out, resolve
 from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.paths import inside, shown
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.moments import Moment, moment_of, require_recorded
-from ckpt_tui.store.questions.touches import touches_of_file
-from ckpt_tui.store.questions.trees import Difference, best_of, differences
-from ckpt_tui.store.questions.unknown import unknown_path
-from ckpt_tui.store.state import Shape
-from ckpt_tui.store.text import decode, is_text
-from ckpt_tui.store.wording import visible
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import inside, shown
+from ckpt_tui.store.base.wording import visible
+from ckpt_tui.store.content.state import Shape
+from ckpt_tui.store.content.text import decode, is_text
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.moments import Moment, moment_of, require_recorded
+from ckpt_tui.store.queries.touches import touches_of_file
+from ckpt_tui.store.queries.trees import Difference, best_of, differences
+from ckpt_tui.store.queries.unknown import unknown_path
 
 
 def show(terminal: Terminal, options: Namespace) -> int:
@@ -30,31 +30,31 @@ def show(terminal: Terminal, options: Namespace) -> int:
     moment = recorded_moment(terminal, options.moment, chronicle)
     with reading(chronicle), closing(chronicle.of_file(path)) as history:
         touches = touches_of_file(history, path)
-        finding = best_of(history, path, moment.time)
+        answer = best_of(history, path, moment.time)
         renamed = next((touch for touch in touches if touch.moved_from and touch.time > moment.time), None)
-        if renamed and renamed.moved_from and not (finding.state and finding.state.exists):
+        if renamed and renamed.moved_from and not (answer.state and answer.state.exists):
             path = renamed.moved_from
-            finding = best_of(history, path, moment.time)
+            answer = best_of(history, path, moment.time)
             terminal.warn(f"Its name was {shown(path, chronicle.root)} then.")
-    state, hint = finding.state, f"`ckpt-tui log {shown(path, chronicle.root)}` lists its versions."
+    state, hint = answer.state, f"`ckpt-tui log {shown(path, chronicle.root)}` lists its versions."
     if not (touches or os.path.lexists(path) or (state and state.exists)):
         raise unknown_path(chronicle, path)
     if state is None:
-        raise Problem(f"What {path} held {moment.when} is not known: {finding.why}.", hint)
+        raise Problem(f"What {path} held {moment.when} is not known: {answer.why}.", hint)
     if state.shape not in (Shape.FILE, Shape.LINK):
         raise Problem(f"There was no file {path} {moment.when}.", hint)
     data = state.read()
-    if finding.why:
-        terminal.warn(f"{finding.certainty.value.capitalize()}, not exact: {finding.why}.")
+    if answer.why:
+        terminal.warn(f"{answer.certainty.value.capitalize()}, not exact: {answer.why}.")
     if terminal.json:
-        fields = {"path": path, "certainty": finding.certainty.value, "reason": finding.why or None}
+        fields = {"path": path, "certainty": answer.certainty.value, "reason": answer.why or None}
         text = decode(data) if is_text(data) else None
         terminal.result(fields | {"text": text, "base64": base64.b64encode(data).decode()}, ())
     elif sys.stdout.isatty() and not options.raw:
         print(visible(decode(data).replace("\r\n", "\n")), end="")
     else:
         sys.stdout.buffer.write(data)
-    return PARTIAL if finding.doubt else DONE
+    return PARTIAL if answer.doubt else DONE
 
 
 def _moments(terminal: Terminal, *typed: str) -> tuple[Chronicle, list[Moment]]:
@@ -69,7 +69,7 @@ def _moments(terminal: Terminal, *typed: str) -> tuple[Chronicle, list[Moment]]:
 
 
 def compare(terminal: Terminal, options: Namespace) -> int:
-    from ckpt_tui.store.patches import git_patch
+    from ckpt_tui.store.content.patches import git_patch
 
     chronicle, (old, new) = _moments(terminal, options.old, options.new)
     with reading(chronicle):

@@ -19,17 +19,17 @@ from ckpt_tui.app.cli.plans import (
 )
 from ckpt_tui.app.cli.status_line import StatusLine, planning, reading_conversation
 from ckpt_tui.app.cli.terminal import DONE, Terminal, table
-from ckpt_tui.store.agents import Ability, require
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.paths import inside, shown
+from ckpt_tui.store.agents.kinds import Ability, require
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import inside, shown
+from ckpt_tui.store.base.wording import ago, count, timestamp
 from ckpt_tui.store.plans.mentions import with_git_warnings
 from ckpt_tui.store.plans.rewind import plan_rewind
-from ckpt_tui.store.questions.checkpoints import checkpoint_in, prompt_to_resend
+from ckpt_tui.store.queries.checkpoints import checkpoint_in, prompt_to_resend
 from ckpt_tui.store.restore.apply import Progress
 from ckpt_tui.store.restore.entries import Entry
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Plan, Report
-from ckpt_tui.store.wording import ago, count, timestamp
 
 if TYPE_CHECKING:
     from ckpt_tui.store.audit.report import Audit

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ckpt_tui.store.wording import count, visible
+from ckpt_tui.store.base.wording import count, visible
 
 _QUIET_SECONDS = 0.4
 _REDRAW_SECONDS = 0.1

@@ -10,9 +10,9 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.places import Places
-from ckpt_tui.store.wording import visible
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.wording import visible
 
 DONE, FAILED, USAGE, PARTIAL = 0, 1, 2, 3
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ckpt_tui.app.demo.commits import git_status
-from ckpt_tui.store.client.layout import project_name
-from ckpt_tui.store.diff import compare
-from ckpt_tui.store.state import State
-from ckpt_tui.store.wording import timestamp
+from ckpt_tui.store.agents.claude.layout import project_name
+from ckpt_tui.store.base.wording import timestamp
+from ckpt_tui.store.content.diff import compare
+from ckpt_tui.store.content.state import State
 
 Json = dict[str, Any]
 RELEASE = "2.1.358"

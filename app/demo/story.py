@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ckpt_tui.app.demo.commits import commit
 from ckpt_tui.app.demo.stage import Stage
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.base.places import Places
 
 TEST_COMMAND = "python3 check.py"
 _HOUR, _DAY = 3600, 86400

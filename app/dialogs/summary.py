@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.widgets import TextArea
 
 from ckpt_tui.app.dialogs.questions import Dialog
-from ckpt_tui.store.wording import visible
+from ckpt_tui.store.base.wording import visible
 
 
 class SummaryEditor(Dialog[str]):

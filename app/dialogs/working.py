@@ -13,10 +13,10 @@ from textual.widgets import ProgressBar, Static
 from textual.worker import get_current_worker
 
 from ckpt_tui.app.dialogs.questions import Dialog
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.wording import count
 from ckpt_tui.store.restore.apply import Progress
 from ckpt_tui.store.restore.plan import Report
-from ckpt_tui.store.wording import count
 from ckpt_tui.widgets.text import ACCENT, spinner, text
 
 Outcome = TypeVar("Outcome")

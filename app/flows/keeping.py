@@ -7,13 +7,13 @@ from typing import NamedTuple
 from ckpt_tui.app.dialogs.questions import Choice, Confirm, Menu
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.requests import BackToPicker
-from ckpt_tui.store.client.session import Session
-from ckpt_tui.store.keep import pins
-from ckpt_tui.store.keep import purge as purging
-from ckpt_tui.store.keep.expiry import pinned_transcripts
-from ckpt_tui.store.keep.install import plan_hooks
-from ckpt_tui.store.keep.status import HookStatus, hook_status
-from ckpt_tui.store.wanted import Wanted
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.hooks.install import plan_hooks
+from ckpt_tui.store.hooks.status import HookStatus, hook_status
+from ckpt_tui.store.retention import pins
+from ckpt_tui.store.retention import purge as purging
+from ckpt_tui.store.retention.expiry import pinned_transcripts
 from ckpt_tui.widgets.text import BAD, GOOD, MUTED, lines
 
 _DIFF_COLOURS = {"+": GOOD, "-": BAD}
@@ -59,7 +59,7 @@ async def switch_hooks(page: Page, folder: str) -> None:
     if not await page.ask(Confirm("Snapshots", preview, "Change it")):
         return
 
-    def apply(wanted: Wanted) -> HookStatus:
+    def apply(wanted: StillWanted) -> HookStatus:
         change.apply()
         return hook_status(places, folder)
 

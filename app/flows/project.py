@@ -12,28 +12,28 @@ from ckpt_tui.app.dialogs.questions import Ask, Choice, Confirm, Menu
 from ckpt_tui.app.flows.restoring import confirm_and_apply
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.requests import OpenPreview, Origin, Place
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.wording import ago, count, one_line, short_id
 from ckpt_tui.store.bisecting.starts import starts_for
-from ckpt_tui.store.client.session import Session
-from ckpt_tui.store.paths import inside
 from ckpt_tui.store.plans.checkout import plan_checkout
 from ckpt_tui.store.plans.points import plan_point
 from ckpt_tui.store.plans.recover import plan_recover
 from ckpt_tui.store.plans.revert import plan_revert
-from ckpt_tui.store.questions.checkpoints import checkpoint_in
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.moments import moment_of
-from ckpt_tui.store.questions.project import Project
+from ckpt_tui.store.queries.checkpoints import checkpoint_in
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.moments import moment_of
+from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.store.snapshots.points import find_point
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import ago, count, one_line, short_id
 from ckpt_tui.widgets.text import MUTED, WARN, line, lines
 
 WITH_NOW, WITH_THE_MARK, MARK = range(3)
 
 
 def recover(page: Page, request: requests.Recover) -> OpenPreview:
-    def make_plan(wanted: Wanted) -> Plan:
+    def make_plan(wanted: StillWanted) -> Plan:
         chronicle = Chronicle(page.places, request.folder)
         moment = moment_of(page.places, request.moment, chronicle.root) if request.moment else None
         plan = plan_recover(chronicle, os.path.normpath(os.path.join(chronicle.root, request.path)), moment, wanted)
@@ -96,7 +96,7 @@ async def check_out(page: Page, place: Place, typed: str) -> requests.OpenResult
     if not folder:
         return None
 
-    def make_plan(wanted: Wanted) -> Plan:
+    def make_plan(wanted: StillWanted) -> Plan:
         chronicle = Chronicle(page.places, place.folder)
         moment = moment_of(page.places, place.moment, chronicle.root)
         return plan_checkout(chronicle, moment, os.path.join(page.shared.folder, os.path.expanduser(folder)), wanted)

@@ -14,18 +14,18 @@ from ckpt_tui.app.dialogs.working import Writing
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.requests import OpenPreview, OpenResult, Origin
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.wording import ago
 from ckpt_tui.store.index.lookup import transcripts_starting
-from ckpt_tui.store.places import Places
 from ckpt_tui.store.plans.mentions import with_git_warnings
-from ckpt_tui.store.questions.checkpoints import checkpoint_in
-from ckpt_tui.store.questions.project import Project
+from ckpt_tui.store.queries.checkpoints import checkpoint_in
+from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.apply import Progress, apply
 from ckpt_tui.store.restore.entries import Entry
 from ckpt_tui.store.restore.plan import Plan, Purpose, Report
 from ckpt_tui.store.restore.recovery import interrupted_restore, keep_as_it_is
 from ckpt_tui.store.restore.undo import plan_undo
-from ckpt_tui.store.wording import ago
 from ckpt_tui.widgets.plan_text import confirmation, some_rows, verb_of
 from ckpt_tui.widgets.text import line, lines
 

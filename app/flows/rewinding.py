@@ -7,15 +7,15 @@ from ckpt_tui.app.dialogs.working import Working
 from ckpt_tui.app.flows.restoring import NONE_TICKED, confirm_and_apply, write
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.requests import OpenResult, Origin
-from ckpt_tui.store.agents import Ability, why_unable
+from ckpt_tui.store.agents.kinds import Ability, why_unable
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.wording import count, one_line
 from ckpt_tui.store.conversation import claude
 from ckpt_tui.store.conversation.fork import Split, apply_with_fork, conversation_plan, rewound, split_at, write_fork
-from ckpt_tui.store.questions.checkpoints import Checkpoint
-from ckpt_tui.store.questions.project import Project
+from ckpt_tui.store.queries.checkpoints import Checkpoint
+from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.apply import Progress
 from ckpt_tui.store.restore.plan import Plan, Report
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import count, one_line
 from ckpt_tui.widgets.text import lines
 
 BOTH, CONVERSATION, CODE, FROM_HERE, UP_TO_HERE, NEVER_MIND = range(6)
@@ -88,7 +88,7 @@ async def _summarize(page: Page, origin: Origin, *, up_to: bool) -> OpenResult |
     if instructions is None:
         return None
 
-    def ask_claude(wanted: Wanted) -> tuple[Split, str]:
+    def ask_claude(wanted: StillWanted) -> tuple[Split, str]:
         split = split_at(origin.project.session, origin.turn, up_to=up_to)
         return split, claude.summarize(split, instructions, wanted)
 

@@ -11,17 +11,17 @@ from ckpt_tui.app.dialogs.questions import Ask, Choice, Menu
 from ckpt_tui.app.flows.restoring import write
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.requests import OpenResult, OpenRewind
-from ckpt_tui.store.client import appending
-from ckpt_tui.store.client.session import Session
+from ckpt_tui.store.agents.claude import appending
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.conversation import resuming
 from ckpt_tui.store.conversation.export import code_blocks, export_mode, exported, reply, save_new
 from ckpt_tui.store.conversation.fork import branched, write_fork
 from ckpt_tui.store.conversation.reading import read_conversation
 from ckpt_tui.store.index.lookup import find_transcript
-from ckpt_tui.store.keep.pins import left_out_warning, put_back
-from ckpt_tui.store.questions.project import Project
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import one_line
+from ckpt_tui.store.queries.project import Project
+from ckpt_tui.store.retention.pins import left_out_warning, put_back
 
 
 class _ExportWay(NamedTuple):
@@ -50,7 +50,7 @@ async def resume(page: Page, project: Project) -> None:
 
     session = project.session
 
-    def prepare(wanted: Wanted) -> tuple[list[str], str]:
+    def prepare(wanted: StillWanted) -> tuple[list[str], str]:
         resuming.require_resumable(session, project.cwd)
         return put_back(page.places, session.transcript), resuming.command_for(session, project.cwd)
 

@@ -8,18 +8,18 @@ from ckpt_tui.app import requests
 from ckpt_tui.app.dialogs.questions import Choice, Menu
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.requests import OpenPreview, Origin, Request
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.paths import shown
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.plans.revert import plan_revert
 from ckpt_tui.store.plans.rewind import plan_rewind
-from ckpt_tui.store.questions.checkpoints import Checkpoint
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.log import Log
-from ckpt_tui.store.questions.project import Project
-from ckpt_tui.store.questions.wipes import DISCARDING, last_wipe
-from ckpt_tui.store.questions.work import work_of
+from ckpt_tui.store.queries.checkpoints import Checkpoint
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.log import Log
+from ckpt_tui.store.queries.project import Project
+from ckpt_tui.store.queries.wipes import DISCARDING, last_wipe
+from ckpt_tui.store.queries.work import work_of
 from ckpt_tui.store.restore.plan import Plan
-from ckpt_tui.store.wanted import Wanted
 
 BROKEN, WIPED, GONE, TESTS, ONE_FILE, WHY, RESTORE = range(7)
 _MOST_SESSIONS = 5
@@ -54,7 +54,7 @@ async def ask_what_happened(page: Page, asked: requests.WhatHappened) -> Request
     return requests.Undo() if choice == RESTORE else None
 
 
-def _revert_of_the_wipe(page: Page, asked: requests.WhatHappened, wanted: Wanted) -> OpenPreview:
+def _revert_of_the_wipe(page: Page, asked: requests.WhatHappened, wanted: StillWanted) -> OpenPreview:
     """In the selected session, or else in one of the last that ran such a command."""
     commands = Chronicle(page.places, asked.folder).activity.commands_with(DISCARDING)
     suspects = [command.session.transcript for command in sorted(commands, key=lambda command: -command.time)]
@@ -73,7 +73,7 @@ async def take_out(page: Page, preferred: str, path: str) -> OpenPreview:
     session = await page.work(lambda wanted: page.shared.load(transcript))
     project, start = Project(page.places, session), Checkpoint.before(session.turns[0])
 
-    def make_plan(wanted: Wanted) -> Plan:
+    def make_plan(wanted: StillWanted) -> Plan:
         plan = plan_rewind(project, start, wanted, merge=True)
         if all(path not in (item.path, item.found_as) for item in plan.items):
             raise Problem(f'{shown(path, project.root)} holds no change by "{session.title}" any more.')

@@ -16,12 +16,12 @@ from ckpt_tui.app.dialogs.questions import Ask
 from ckpt_tui.app.keys import ACTIONS, bind
 from ckpt_tui.app.pages.session_page import SessionPage
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.comparison import MAX_LINES
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.content.comparison import MAX_LINES
+from ckpt_tui.store.content.diff import CONTEXT
+from ckpt_tui.store.content.editor import editor_command, line_today, run_editor
+from ckpt_tui.store.content.state import State
 from ckpt_tui.store.conversation.export import save_new
-from ckpt_tui.store.diff import CONTEXT
-from ckpt_tui.store.editor import editor_command, line_today, run_editor
-from ckpt_tui.store.state import State
-from ckpt_tui.store.wanted import Wanted
 from ckpt_tui.widgets.diff_layout import Prepared, prepare
 from ckpt_tui.widgets.diff_view import DiffView
 
@@ -65,7 +65,7 @@ class DiffPage(SessionPage):
         """
         context = self._context_lines
 
-        def work(wanted: Wanted) -> tuple[Prepared, Sequence[Content]]:
+        def work(wanted: StillWanted) -> tuple[Prepared, Sequence[Content]]:
             old, new, notes = sides()
             return prepare(old, new, os.path.basename(name), context), notes
 

@@ -12,14 +12,14 @@ from ckpt_tui.app.dialogs.questions import Notice
 from ckpt_tui.app.keys import ACTIONS, bind
 from ckpt_tui.app.pages.diff_page import LAST_HUNK, DiffPage
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.comparison import Comparison
-from ckpt_tui.store.diff import lines_changed
-from ckpt_tui.store.paths import shown
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import some
+from ckpt_tui.store.content.comparison import Comparison
+from ckpt_tui.store.content.diff import lines_changed
+from ckpt_tui.store.content.state import ABSENT, Shape, State
 from ckpt_tui.store.plans.hunks import Portion, may_divide, with_portions
 from ckpt_tui.store.restore.plan import Item, Plan
-from ckpt_tui.store.state import ABSENT, Shape, State
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import some
 from ckpt_tui.widgets.file_list import FileList
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.plan_text import brief_cautions, cautions, item_notes
@@ -266,7 +266,7 @@ def as_item(path: str, old: State | None, new: State | None, doubt: str) -> Item
     return Item(path, old or ABSENT, new if old else None, note=f"Not certain: {doubt}." if doubt else "")
 
 
-def _line_counts(items: Sequence[Item], wanted: Wanted) -> dict[str, tuple[int, int]]:
+def _line_counts(items: Sequence[Item], wanted: StillWanted) -> dict[str, tuple[int, int]]:
     return {
         i.path: lines_changed(i.now, i.target) for i in items[:_MOST_COUNTED] if i.target and not i.reason and wanted()
     }

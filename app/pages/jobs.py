@@ -12,9 +12,9 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.worker import Worker, get_current_worker
 
-from ckpt_tui.store.errors import Problem, explain
-from ckpt_tui.store.wanted import Unwanted, Wanted
-from ckpt_tui.store.wording import visible
+from ckpt_tui.store.base.cancelling import Cancelled, StillWanted
+from ckpt_tui.store.base.errors import Problem, explain
+from ckpt_tui.store.base.wording import visible
 
 Result = TypeVar("Result")
 Flow = Callable[[], Awaitable[object]]
@@ -50,7 +50,7 @@ class JobScreen(Screen[None], inherit_bindings=False):
     def background(
         self,
         group: str,
-        work: Callable[[Wanted], Result],
+        work: Callable[[StillWanted], Result],
         done: Callable[[Result], object],
         failed: Callable[[Problem | OSError], object] | None = None,
     ) -> None:
@@ -60,7 +60,7 @@ class JobScreen(Screen[None], inherit_bindings=False):
             worker = get_current_worker()
             try:
                 deliver = partial(done, work(lambda: not worker.is_cancelled))
-            except Unwanted:
+            except Cancelled:
                 return
             except (Problem, OSError) as error:
                 deliver = partial(failed or self.complain, error)
@@ -103,7 +103,7 @@ class JobScreen(Screen[None], inherit_bindings=False):
         self._flows += 1
         self.run_worker(run(), FLOWS, FLOWS, description=FLOWS)
 
-    async def work(self, work: Callable[[Wanted], Result], group: str = "command") -> Result:
+    async def work(self, work: Callable[[StillWanted], Result], group: str = "command") -> Result:
         """For flows: the result of a job."""
         outcome: asyncio.Future[Result] = asyncio.Future()
 
@@ -125,7 +125,7 @@ class JobScreen(Screen[None], inherit_bindings=False):
         """A flow's job has only just begun. Most are quick, and lead to a dialog."""
         return bool(self._outcomes) and time.monotonic() - self._work_began < _A_MOMENT
 
-    async def change(self, work: Callable[[Wanted], Result]) -> Result:
+    async def change(self, work: Callable[[StillWanted], Result]) -> Result:
         """For flows: a job that writes. Even a key that leaves waits for it, so the user learns how it ended."""
         return await self.work(work, CHANGE)
 

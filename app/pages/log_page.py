@@ -11,15 +11,15 @@ from textual.content import Content
 from ckpt_tui.app.dialogs.live_line import LiveLine
 from ckpt_tui.app.pages.diff_page import DiffPage, Sides
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.errors import Problem, explain
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.questions.chronicle import Chronicle, Loaded
-from ckpt_tui.store.questions.findings import Finding
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.log import Entry, Log
-from ckpt_tui.store.questions.touches import Touch, sides_of_touch
-from ckpt_tui.store.state import ABSENT
-from ckpt_tui.store.wanted import Wanted
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import Problem, explain
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.content.state import ABSENT
+from ckpt_tui.store.queries.answers import Answer
+from ckpt_tui.store.queries.chronicle import Chronicle, Loaded
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.log import Entry, Log
+from ckpt_tui.store.queries.touches import Touch, sides_of_touch
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.log_rows import entry_note
 from ckpt_tui.widgets.text import MUTED, WARN, line
@@ -31,12 +31,12 @@ _LONGEST_DRAWING_SECONDS = 0.5
 class OpenLog:
     """A log, and the history behind it. That is for one thread at a time, and workers come and go."""
 
-    def __init__(self, chronicle: Chronicle, history: History, wanted: Wanted) -> None:
+    def __init__(self, chronicle: Chronicle, history: History, wanted: StillWanted) -> None:
         self.log, self.stamp, self.problems = Log(chronicle, history, wanted), chronicle.stamp, chronicle.problems
         self.entries: list[Entry] = []
         self._history, self._lock = history, threading.Lock()
 
-    def sides(self, touch: Touch) -> tuple[Finding, Finding]:
+    def sides(self, touch: Touch) -> tuple[Answer, Answer]:
         with self._lock:
             return sides_of_touch(self._history, touch)
 
@@ -55,7 +55,7 @@ class LogPage(DiffPage):
         self._loaded: Loaded = {}
         self._next_look, self._doing = 0.0, ""
 
-    def read(self, chronicle: Chronicle, wanted: Wanted) -> OpenLog:
+    def read(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog:
         """On a worker."""
         raise NotImplementedError
 
@@ -84,7 +84,7 @@ class LogPage(DiffPage):
         self._replace_log(None)
 
     def reload(self) -> None:
-        def begin(wanted: Wanted) -> tuple[Chronicle, list[Entry]]:
+        def begin(wanted: StillWanted) -> tuple[Chronicle, list[Entry]]:
             chronicle = Chronicle(self.places, self.path, self._loaded)
             return chronicle, self.first_entries(chronicle)
 
@@ -102,7 +102,7 @@ class LogPage(DiffPage):
         drawn = threading.Event()
         self.call_after_refresh(drawn.set)
 
-        def read(wanted: Wanted) -> OpenLog:
+        def read(wanted: StillWanted) -> OpenLog:
             drawn.wait(_LONGEST_DRAWING_SECONDS)
 
             def progress(done: int, total: int) -> bool:
@@ -185,7 +185,7 @@ class LogPage(DiffPage):
         self.show_diff(title, shown(touch.path, self.root), sides)
 
 
-def _doubts(before: Finding, after: Finding) -> Sequence[Content]:
+def _doubts(before: Answer, after: Answer) -> Sequence[Content]:
     why = before.why or after.why
     if not why:
         return []

@@ -17,7 +17,7 @@ from ckpt_tui.app.keys import ACTIONS, MOVEMENT, action_of, clashes
 from ckpt_tui.app.pages.jobs import CHANGE, Flow, JobScreen
 from ckpt_tui.app.requests import Request
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.widgets.key_bar import KeyBar
 from ckpt_tui.widgets.text import ACCENT, MUTED, Part, bar, cut, fit, line, lines
 
@@ -139,7 +139,7 @@ class Page(JobScreen, inherit_bindings=False):
         return ("rows",)
 
     def copy(self, content: str, what: str) -> None:
-        from ckpt_tui.store.clipboard import copy_to_clipboard
+        from ckpt_tui.store.base.clipboard import copy_to_clipboard
 
         self.app.copy_to_clipboard(content.encode(errors="replace").decode())
         through_terminal = f"Asked the terminal to copy {what}"

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from ckpt_tui.app import requests
 from ckpt_tui.app.pages.page import Page
-from ckpt_tui.store.agents import Ability, refusal, why_unable
+from ckpt_tui.store.agents.kinds import Ability, refusal, why_unable
 
 if TYPE_CHECKING:
-    from ckpt_tui.store.client.session import Session
-    from ckpt_tui.store.questions.project import Project
+    from ckpt_tui.store.agents.session import Session
+    from ckpt_tui.store.queries.project import Project
 
 
 class SessionPage(Page):
@@ -48,7 +48,7 @@ class SessionPage(Page):
             self.complain("That needs a session, and none is selected.")
 
     def _request_on_project(self, make: Callable[[Project], requests.Request]) -> None:
-        from ckpt_tui.store.questions.project import Project
+        from ckpt_tui.store.queries.project import Project
 
         self._request_on_session(lambda session: make(Project(self.places, session, self.moved_root())))
 

@@ -11,13 +11,13 @@ from ckpt_tui.app import requests
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.shared import Shared
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import Problem, explain
+from ckpt_tui.store.base.wording import one_line, without_colours
 from ckpt_tui.store.bisecting.search import Outcome, Run, Search, Verdict
-from ckpt_tui.store.client.session import Session
-from ckpt_tui.store.errors import Problem, explain
-from ckpt_tui.store.questions.checkpoints import Checkpoint
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import one_line, without_colours
+from ckpt_tui.store.queries.checkpoints import Checkpoint
+from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.widgets.lines import Pager, RowList
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.prose import Prose
@@ -57,7 +57,7 @@ class BisectScreen(Page):
         self._show_answer()
         self.background("bisect", self._run, lambda _: self._ended(), self._failed)
 
-    def _run(self, wanted: Wanted) -> None:
+    def _run(self, wanted: StillWanted) -> None:
         def ran(run: Run) -> None:
             self.report_progress(lambda: self._show_run(run))
 

@@ -13,15 +13,15 @@ from ckpt_tui.app.dialogs.questions import Ask
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.session_page import SessionPage
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.agents import marked
-from ckpt_tui.store.errors import Problem, explain
-from ckpt_tui.store.history.facts import Author
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.questions.blame import Credit, blame
-from ckpt_tui.store.questions.checkpoints import summary_of
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import local_time, one_line
+from ckpt_tui.store.agents.kinds import marked
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import Problem, explain
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import local_time, one_line
+from ckpt_tui.store.facts.events import Author
+from ckpt_tui.store.queries.blame import Credit, blame
+from ckpt_tui.store.queries.checkpoints import summary_of
+from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, WARN, fit, line
 
@@ -51,7 +51,7 @@ class BlameScreen(SessionPage):
         self.reload()
 
     def reload(self) -> None:
-        def work(wanted: Wanted) -> tuple[str, list[tuple[str, Credit]]]:
+        def work(wanted: StillWanted) -> tuple[str, list[tuple[str, Credit]]]:
             chronicle = Chronicle(self.places, self._path)
             chronicle.progress = lambda done, total: wanted()
             return chronicle.root, blame(chronicle, self._path)

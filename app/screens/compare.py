@@ -8,12 +8,12 @@ from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.files_page import FilesPage, as_item
 from ckpt_tui.app.requests import Place
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.errors import explain
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.moments import moment_of
-from ckpt_tui.store.questions.trees import differences
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import explain
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.moments import moment_of
+from ckpt_tui.store.queries.trees import differences
 from ckpt_tui.store.restore.plan import Item
-from ckpt_tui.store.wanted import Wanted
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.text import MUTED, STRONG
 
@@ -41,7 +41,7 @@ class CompareScreen(FilesPage):
     def reload(self) -> None:
         self.background("rows", self._compare, self._compared, lambda error: self.files.show_message(explain(error)))
 
-    def _compare(self, wanted: Wanted) -> tuple[list[Item], str]:
+    def _compare(self, wanted: StillWanted) -> tuple[list[Item], str]:
         chronicle = Chronicle(self.places, self._old.folder)
         old, new = (moment_of(self.places, one.moment, chronicle.root) for one in (self._old, self._new))
         found = differences(chronicle, old, new, wanted)

@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.client import layout
-from ckpt_tui.store.client.appending import read_debug
-from ckpt_tui.store.transcripts import store_of_log
-from ckpt_tui.store.wanted import Wanted
+from ckpt_tui.store.agents.claude import layout
+from ckpt_tui.store.agents.claude.appending import read_debug
+from ckpt_tui.store.agents.transcripts import store_of_log
+from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.widgets.lines import Pager
 from ckpt_tui.widgets.text import MUTED, STRONG, WARN, line, tail
 
@@ -32,7 +32,7 @@ class DebugLogScreen(Page):
         store, width = self._store, max(self.size.width - 5, 20)
         self.set_heading(("/debug", STRONG), f"  {tail(layout.debug_log(store, self._session_id), width - 6)}")
 
-        def wrapped(wanted: Wanted) -> list[tuple[str, str]]:
+        def wrapped(wanted: StillWanted) -> list[tuple[str, str]]:
             from textwrap import wrap
 
             rows = []

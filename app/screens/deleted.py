@@ -12,11 +12,11 @@ from ckpt_tui.app import requests
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.log_page import LogPage, OpenLog
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.log import Entry
-from ckpt_tui.store.questions.touches import Touch
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import count
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.log import Entry
+from ckpt_tui.store.queries.touches import Touch
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.log_rows import deleted_row, when
 from ckpt_tui.widgets.panes import Panes
@@ -35,7 +35,7 @@ class DeletedScreen(LogPage):
         yield Panes(self.rows, self.diff, id="panes")
         yield Static(id="filter", classes="notice")
 
-    def read(self, chronicle: Chronicle, wanted: Wanted) -> OpenLog:
+    def read(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog:
         found = OpenLog(chronicle, chronicle.whole(), wanted)
         found.entries = found.log.deleted(chronicle.root)
         return found

@@ -12,13 +12,13 @@ from ckpt_tui.app import requests
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.paths import shown
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import age, count
 from ckpt_tui.store.restore.entries import Entry, Heading, Written
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Skip
 from ckpt_tui.store.restore.undo import plan_undo
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import age, count
 from ckpt_tui.widgets.lines import Pager, RowList
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.peers import Peers
@@ -52,7 +52,7 @@ class HistoryScreen(Page):
         self.on_row_list_moved()
         self.background("sizes", self._count_files, self._counted)
 
-    def _count_files(self, wanted: Wanted) -> dict[str, str]:
+    def _count_files(self, wanted: StillWanted) -> dict[str, str]:
         """One entry at a time, because each may hold many thousands of files."""
         journal, sizes = Journal(self.places), dict(self._sizes)
         for heading in self.entries:
@@ -78,7 +78,7 @@ class HistoryScreen(Page):
         if self.entries:
             journal, heading = Journal(self.places), self.entries[self.list.cursor]
 
-            def read(wanted: Wanted) -> Entry | None:
+            def read(wanted: StillWanted) -> Entry | None:
                 with self._reading:  # a held key would otherwise have several large entries in memory
                     return journal.recorded(heading) if wanted() else None
 

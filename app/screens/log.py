@@ -13,13 +13,13 @@ from ckpt_tui.app import requests
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.log_page import LogPage, OpenLog
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.log import Entry, Kind, outline
-from ckpt_tui.store.questions.touches import Touch
-from ckpt_tui.store.questions.unknown import unknown_path
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import count
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.log import Entry, Kind, outline
+from ckpt_tui.store.queries.touches import Touch
+from ckpt_tui.store.queries.unknown import unknown_path
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.log_rows import entry_note, entry_row, step_row, touch_row, when
 from ckpt_tui.widgets.panes import Panes
@@ -129,7 +129,7 @@ class LogScreen(_EntriesScreen):
     def first_entries(self, chronicle: Chronicle) -> list[Entry]:
         return outline(chronicle)
 
-    def read(self, chronicle: Chronicle, wanted: Wanted) -> OpenLog:
+    def read(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog:
         found = OpenLog(chronicle, chronicle.whole(), wanted)
         found.entries = found.log.of_folder(chronicle.root)
         return found
@@ -224,7 +224,7 @@ class FileLogScreen(_EntriesScreen):
         yield Panes(self.rows, self.diff, id="panes")
         yield Static(id="filter", classes="notice")
 
-    def read(self, chronicle: Chronicle, wanted: Wanted) -> OpenLog:
+    def read(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog:
         found = OpenLog(chronicle, chronicle.of_file(self.path), wanted)
         found.entries = found.log.of_file(self.path)
         if not (found.entries or os.path.lexists(self.path)):

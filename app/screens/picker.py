@@ -18,15 +18,15 @@ from ckpt_tui.app.keys import bind
 from ckpt_tui.app.listing import Entry, Listing, entries_of, load_listing
 from ckpt_tui.app.pages.session_page import SessionPage
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.codex.layout import has_threads
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import names_in
+from ckpt_tui.store.agents.codex.layout import has_threads
+from ckpt_tui.store.agents.kinds import Agent
+from ckpt_tui.store.agents.running import running_sessions
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.files import names_in
+from ckpt_tui.store.base.wording import count, size
 from ckpt_tui.store.index.scope import EVERYTHING, WORKTREE, WORKTREES, Scope
 from ckpt_tui.store.index.search import MAX_QUERY
-from ckpt_tui.store.running import running_sessions
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import count, size
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.rows import SessionColumns, SessionName, hit_row, session_row
@@ -35,7 +35,7 @@ from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, WARN, bar, line
 
 if TYPE_CHECKING:
     from ckpt_tui.app.starting import Matches
-    from ckpt_tui.store.client.session import Session
+    from ckpt_tui.store.agents.session import Session
 
 _FOLLOW_SECONDS, _STALE_SECONDS = 2, 10
 _FIRST_ROWS_SECONDS = 0.15
@@ -101,7 +101,7 @@ class PickerScreen(SessionPage):
         catalog, scope, places = self.shared.catalog, self.scope, self.places
         session_id, self.shared.new_session, self.sought = self.shared.new_session, None, None
 
-        def load(wanted: Wanted) -> Listing:
+        def load(wanted: StillWanted) -> Listing:
             catalog.refresh(scope.likely_projects, lambda done, total: wanted())
             return load_listing(places, catalog, scope, "")
 
@@ -120,7 +120,7 @@ class PickerScreen(SessionPage):
         self._list()
         self._follow()
 
-    def _index_first_time(self, wanted: Wanted) -> None:
+    def _index_first_time(self, wanted: StillWanted) -> None:
         """This project's sessions come first; the rest fill in behind them."""
         shown_at = 0.0
 
@@ -163,7 +163,7 @@ class PickerScreen(SessionPage):
         if self.is_active and self._settled and not self.is_busy("index"):
             self.background("index", self._anything_new, lambda changed: self._list() if changed else None)
 
-    def _anything_new(self, wanted: Wanted) -> bool:
+    def _anything_new(self, wanted: StillWanted) -> bool:
         """Ages change too, and so may the index, by another instance; a list that is old enough is renewed anyway."""
         changed, listing = self.shared.catalog.refresh(None, lambda done, total: wanted()), self.listing
         running = set(running_sessions(self.places))
@@ -285,11 +285,11 @@ class PickerScreen(SessionPage):
                 lambda error: self.preview.show_nothing(str(error)),
             )
 
-    def _load_preview(self, transcript: str, wanted: Wanted) -> Session | None:
+    def _load_preview(self, transcript: str, wanted: StillWanted) -> Session | None:
         time.sleep(0.04)  # a cursor that is only passing by loads nothing
         if not wanted():
             return None
-        from ckpt_tui.store.questions.summary import turn_facts
+        from ckpt_tui.store.queries.summary import turn_facts
 
         session = self.shared.load(transcript, wanted)
         for turn in takewhile(lambda _: wanted(), session.turns[-50:]):

@@ -11,12 +11,12 @@ from ckpt_tui.app.dialogs.working import Working
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.wording import ago
 from ckpt_tui.store.git.worktrees import project_of
 from ckpt_tui.store.plans.points import plan_point
 from ckpt_tui.store.snapshots.points import delete_point, points_of, save_point
 from ckpt_tui.store.snapshots.trees import Manifest
-from ckpt_tui.store.wording import ago
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.text import MUTED, STRONG, WARN, line, lines, spread
 

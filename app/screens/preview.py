@@ -12,13 +12,13 @@ from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.files_page import FilesPage
 from ckpt_tui.app.requests import Origin
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.errors import explain
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import explain
+from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.plans.rewind import plan_changes
-from ckpt_tui.store.questions.checkpoints import Checkpoint
-from ckpt_tui.store.questions.project import Project
+from ckpt_tui.store.queries.checkpoints import Checkpoint
+from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.plan import Plan
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import one_line
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.plan_text import verb_of
 from ckpt_tui.widgets.text import STRONG
@@ -28,7 +28,7 @@ class PreviewScreen(FilesPage):
     BINDINGS = [*bind("restore tick keep_all tick_all view help", "restore_all pane warnings save palette quit")]
 
     def __init__(
-        self, shared: Shared, make_plan: Callable[[Wanted], Plan], origin: Origin | None, *, as_history: bool
+        self, shared: Shared, make_plan: Callable[[StillWanted], Plan], origin: Origin | None, *, as_history: bool
     ) -> None:
         super().__init__(shared)
         self._make_plan, self._origin = make_plan, origin

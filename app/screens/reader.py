@@ -9,10 +9,10 @@ from ckpt_tui.app.dialogs.questions import Ask
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.session_page import SessionPage
 from ckpt_tui.app.shared import Shared
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.conversation.passages import Conversation, Passage, Voice
 from ckpt_tui.store.conversation.reading import read_conversation
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import one_line
 from ckpt_tui.widgets.conversation_view import ConversationView, body_of
 from ckpt_tui.widgets.text import MUTED, STRONG, line
 
@@ -39,7 +39,7 @@ class ReaderScreen(SessionPage):
         self.reload()
 
     def reload(self) -> None:
-        def read(wanted: Wanted) -> tuple[Conversation, list[Passage]]:
+        def read(wanted: StillWanted) -> tuple[Conversation, list[Passage]]:
             with self.shared.reading() as progress:
                 conversation = read_conversation(self._transcript, self._prompt, progress)
             return conversation, conversation.nearest_call(self._at) if self._at else []
@@ -153,7 +153,7 @@ class ReaderScreen(SessionPage):
                 return any(sought in body_of(inner).casefold() for _, inner in folded)
             return sought in body_of(passage).casefold()
 
-        def look(wanted: Wanted) -> tuple[Passage, list[Passage]] | None:
+        def look(wanted: StillWanted) -> tuple[Passage, list[Passage]] | None:
             order = (passages[(start + direction * n) % len(passages)][1] for n in range(first, len(passages) + first))
             passage = next((passage for passage in order if not wanted() or has_it(passage)), None)
             return (passage, _inside(passage)) if passage else None

@@ -15,15 +15,15 @@ from ckpt_tui.app.shared import Shared
 from ckpt_tui.store.audit.causes import LOST, Leftover
 from ckpt_tui.store.audit.report import Audit, audit_checkpoint, audit_folder
 from ckpt_tui.store.audit.standing import Standing
-from ckpt_tui.store.errors import explain
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import explain
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import one_line
+from ckpt_tui.store.content.state import ABSENT, State
 from ckpt_tui.store.git.differences import UNCHECKED
+from ckpt_tui.store.hooks.status import wiring_of
 from ckpt_tui.store.index.lookup import transcripts_starting
-from ckpt_tui.store.keep.status import wiring_of
-from ckpt_tui.store.paths import shown
 from ckpt_tui.store.restore.plan import Purpose, Report
-from ckpt_tui.store.state import ABSENT, State
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import one_line
 from ckpt_tui.widgets.file_list import HAPPENED
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.panes import Panes
@@ -111,7 +111,7 @@ class ResultScreen(DiffPage):
     def reload(self) -> None:
         places, origin, against_head = self.places, self._origin, self._against_head
 
-        def work(wanted: Wanted) -> tuple[Audit, bool]:
+        def work(wanted: StillWanted) -> tuple[Audit, bool]:
             if origin:
                 found = audit_checkpoint(origin.project, origin.checkpoint, against_head=against_head)
             else:

@@ -17,21 +17,21 @@ from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.files_page import FilesPage, as_item
 from ckpt_tui.app.requests import Origin
 from ckpt_tui.app.shared import Shared, Stamp, stamp_of
-from ckpt_tui.store.agents import Agent, agent_of
-from ckpt_tui.store.client import releases
-from ckpt_tui.store.client.cleared import previous_session
-from ckpt_tui.store.client.session import Turn
-from ckpt_tui.store.errors import FolderMoved, Problem, explain
+from ckpt_tui.store.agents.claude import releases
+from ckpt_tui.store.agents.claude.cleared import previous_session
+from ckpt_tui.store.agents.kinds import Agent, agent_of
+from ckpt_tui.store.agents.session import Turn
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import FolderMoved, Problem, explain
+from ckpt_tui.store.base.wording import ago, count, one_line
 from ckpt_tui.store.plans.revert import plan_revert
 from ckpt_tui.store.plans.rewind import plan_rewind
-from ckpt_tui.store.questions.checkpoints import Checkpoint, steps_in
-from ckpt_tui.store.questions.project import Project
-from ckpt_tui.store.questions.summary import turn_facts
-from ckpt_tui.store.questions.wipes import Wipe, last_wipe
-from ckpt_tui.store.questions.work import Work, what_it_did, work_of
+from ckpt_tui.store.queries.checkpoints import Checkpoint, steps_in
+from ckpt_tui.store.queries.project import Project
+from ckpt_tui.store.queries.summary import turn_facts
+from ckpt_tui.store.queries.wipes import Wipe, last_wipe
+from ckpt_tui.store.queries.work import Work, what_it_did, work_of
 from ckpt_tui.store.restore.plan import Item, Plan
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import ago, count, one_line
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, WARN, line
@@ -121,7 +121,7 @@ class RewindScreen(FilesPage):
     def reload(self) -> None:
         root = self.moved_root()
 
-        def load(wanted: Wanted) -> _Loaded:
+        def load(wanted: StillWanted) -> _Loaded:
             began, stamp = time.monotonic(), stamp_of(self._transcript)
             session = self.shared.load(self._transcript, wanted)
             previous = previous_session(self.places.client, session)
@@ -210,7 +210,7 @@ class RewindScreen(FilesPage):
         )
         self.background("plan", partial(self._make_plan, project, checkpoint), self._planned, self._not_planned)
 
-    def _make_plan(self, project: Project, checkpoint: Checkpoint, wanted: Wanted) -> _Planned | None:
+    def _make_plan(self, project: Project, checkpoint: Checkpoint, wanted: StillWanted) -> _Planned | None:
         time.sleep(0.03)  # a cursor that is only passing by plans nothing
         if not wanted():
             return None
@@ -388,6 +388,6 @@ class RewindScreen(FilesPage):
             self.copy(origin.project.session.full_text(origin.turn), "the prompt")
 
 
-def _work_and_wipe(project: Project, wanted: Wanted) -> tuple[Work, Wipe | None]:
+def _work_and_wipe(project: Project, wanted: StillWanted) -> tuple[Work, Wipe | None]:
     work = work_of(project, wanted)
     return work, last_wipe(project.session, work)

@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.errors import explain
-from ckpt_tui.store.keep.usage import ProjectUse, disk_use
-from ckpt_tui.store.wording import size
+from ckpt_tui.store.base.errors import explain
+from ckpt_tui.store.base.wording import size
+from ckpt_tui.store.retention.usage import ProjectUse, disk_use
 from ckpt_tui.widgets.lines import Pager
 from ckpt_tui.widgets.text import MUTED, STRONG, line
 

@@ -10,15 +10,15 @@ from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.diff_page import DiffPage
 from ckpt_tui.app.requests import Origin
 from ckpt_tui.app.shared import Shared
-from ckpt_tui.store.disk import current
-from ckpt_tui.store.errors import explain
-from ckpt_tui.store.paths import shown
+from ckpt_tui.store.base.errors import explain
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import one_line, size
+from ckpt_tui.store.content.disk import current
+from ckpt_tui.store.content.state import Shape
 from ckpt_tui.store.plans.rewind import plan_rewind
-from ckpt_tui.store.questions.checkpoints import Checkpoint
-from ckpt_tui.store.questions.project import Project
-from ckpt_tui.store.questions.work import FileVersion, file_versions
-from ckpt_tui.store.state import Shape
-from ckpt_tui.store.wording import one_line, size
+from ckpt_tui.store.queries.checkpoints import Checkpoint
+from ckpt_tui.store.queries.project import Project
+from ckpt_tui.store.queries.work import FileVersion, file_versions
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.text import MUTED, STRONG, WARN, line, spread
@@ -57,16 +57,16 @@ class VersionsScreen(DiffPage):
         self.on_row_list_moved()
 
     def _draw(self, row: int, width: int) -> Content:
-        turn, finding = self.versions[row].turn, self.versions[row].finding
-        if finding.state is None:
+        turn, answer = self.versions[row].turn, self.versions[row].answer
+        if answer.state is None:
             extent = "unknown"
-        elif finding.state.exists:
-            extent = size(finding.state.size)
+        elif answer.state.exists:
+            extent = size(answer.state.size)
         else:
             extent = "no file"
-        if finding.rebuilt:
+        if answer.rebuilt:
             extent = f"rebuilt {extent}"
-        mark = "uncertain " if finding.doubt and finding.state else ""
+        mark = "uncertain " if answer.doubt and answer.state else ""
         facts = line((mark, WARN), (extent, MUTED))
         return spread(line((f"{turn.number:>3} ", MUTED), one_line(turn.text)), facts, width)
 
@@ -76,14 +76,14 @@ class VersionsScreen(DiffPage):
 
     def on_row_list_moved(self) -> None:
         if version := self.version:
-            finding = version.finding
+            answer = version.answer
             note = line(
-                (f"Not certain: {finding.doubt}.", WARN) if finding.doubt else (f"From: {finding.evidence}.", MUTED)
+                (f"Not certain: {answer.doubt}.", WARN) if answer.doubt else (f"From: {answer.evidence}.", MUTED)
             )
             self.show_diff(
                 "From now to this version of",
                 self._shown_path,
-                lambda: (current(self._path), finding.state, [note]),
+                lambda: (current(self._path), answer.state, [note]),
                 self._path,
             )
 
@@ -100,8 +100,8 @@ class VersionsScreen(DiffPage):
     on_row_list_picked = action_restore
 
     def action_save(self) -> None:
-        finding = self.version.finding if self.version else None
-        if finding and finding.state and finding.state.shape is Shape.FILE:
-            self.save_elsewhere(self._path, finding.state.read, finding.doubt, finding.state.mode)
+        answer = self.version.answer if self.version else None
+        if answer and answer.state and answer.state.shape is Shape.FILE:
+            self.save_elsewhere(self._path, answer.state.read, answer.doubt, answer.state.mode)
         else:
             self.complain("This version has no text to save.")

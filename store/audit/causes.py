@@ -7,19 +7,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ckpt_tui.store.audit.standing import Standing
-from ckpt_tui.store.disk import current
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.wording import one_line
+from ckpt_tui.store.content.disk import current
+from ckpt_tui.store.content.state import Shape
+from ckpt_tui.store.facts.events import Actor, Author
 from ckpt_tui.store.git.differences import UNCHECKED
 from ckpt_tui.store.git.remnants import Remnant
-from ckpt_tui.store.history.facts import Actor, Author
-from ckpt_tui.store.history.steps import is_by
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.history.infer.transitions import is_by
 from ckpt_tui.store.plans.rewind import Rewind
-from ckpt_tui.store.questions.checkpoints import Checkpoint
-from ckpt_tui.store.questions.history import History
+from ckpt_tui.store.queries.checkpoints import Checkpoint
+from ckpt_tui.store.queries.history import History
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Item, Purpose
-from ckpt_tui.store.state import Shape
-from ckpt_tui.store.wording import one_line
 
 LOST = "lost"
 _UNKNOWN = "unknown"

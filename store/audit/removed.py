@@ -6,13 +6,13 @@ import os
 from collections.abc import Collection, Iterator
 
 from ckpt_tui.store.audit.causes import LOST, Audited, Leftover, describe
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.facts.events import Actor
 from ckpt_tui.store.git.remnants import remnants
 from ckpt_tui.store.git.repository import Repository
-from ckpt_tui.store.history.facts import Actor
-from ckpt_tui.store.paths import inside
 from ckpt_tui.store.plans.rewind import Rewind
-from ckpt_tui.store.questions.disposable import is_project_file, is_scratch
-from ckpt_tui.store.questions.findings import find, partial_text
+from ckpt_tui.store.queries.answers import find, partial_text
+from ckpt_tui.store.queries.disposable import is_project_file, is_scratch
 
 
 def removed_files(checkpoint: Audited, repository: Repository | None, listed: Collection[str]) -> list[Leftover]:
@@ -64,7 +64,7 @@ def _what_is_left(
 def _was_new(checkpoint: Audited, path: str) -> bool:
     """Whether the path only came into being after the checkpoint."""
     history, at = checkpoint
-    finding = find(history, path, at.time)
-    if finding.state and not finding.doubt:
-        return not finding.state.exists
+    answer = find(history, path, at.time)
+    if answer.state and not answer.doubt:
+        return not answer.state.exists
     return is_scratch(history.line(path).since(at.time).by_path[path])

@@ -10,20 +10,20 @@ from functools import cache, partial
 from ckpt_tui.store.audit.causes import LOST, Audited, Causes, Leftover
 from ckpt_tui.store.audit.removed import removed_files
 from ckpt_tui.store.audit.standing import Standing, verdict_on
-from ckpt_tui.store.disk import Disk, current
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.content.disk import Disk, current
+from ckpt_tui.store.content.state import Shape, State, with_executable
 from ckpt_tui.store.git.baseline import Baseline, baseline_at, baseline_now
 from ckpt_tui.store.git.differences import UNCHECKED, differences
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
-from ckpt_tui.store.places import Places
-from ckpt_tui.store.questions.checkpoints import Checkpoint
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.project import Project
+from ckpt_tui.store.queries.checkpoints import Checkpoint
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
 from ckpt_tui.store.restore.spellings import one_for_each_file, other_spellings
-from ckpt_tui.store.state import Shape, State, with_executable
-from ckpt_tui.store.wording import count
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import inside, moved, normal, shown
+from ckpt_tui.store.base.system import is_a_link, unlink
+from ckpt_tui.store.base.wording import size
 from ckpt_tui.store.bisecting.references import References, other_paths_to
-from ckpt_tui.store.errors import Problem
 from ckpt_tui.store.git.worktrees import is_home_or_above
-from ckpt_tui.store.paths import inside, moved, normal, shown
 from ckpt_tui.store.snapshots.rules import CACHES
-from ckpt_tui.store.system import is_a_link, unlink
-from ckpt_tui.store.wording import size
 
 # Of what one link out of the project leads to.
 MOST_LINKED_BYTES = 2_000_000_000

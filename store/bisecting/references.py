@@ -10,8 +10,8 @@ from contextlib import suppress
 from mmap import mmap
 from pathlib import Path
 
-from ckpt_tui.store.paths import inside, lineage, moved, shown
-from ckpt_tui.store.system import WINDOWS, is_a_link, mounts
+from ckpt_tui.store.base.paths import inside, lineage, moved, shown
+from ckpt_tui.store.base.system import WINDOWS, is_a_link, mounts
 
 _HOME_WORDS = ("~", "$HOME", "${HOME}", '"$HOME"', "%USERPROFILE%")
 # `/src` is in `/src/bin`, `-I/src` and `\n/src`, but not in `/usr/src` or `/src-old`.

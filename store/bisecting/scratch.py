@@ -7,12 +7,12 @@ import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
+from ckpt_tui.store.base.files import names_in
+from ckpt_tui.store.base.paths import folders_above, inside, lineage, shown
+from ckpt_tui.store.base.system import birth_time, is_a_link
 from ckpt_tui.store.bisecting.mirror import Mirror
-from ckpt_tui.store.disk import folder_trouble, status_of
-from ckpt_tui.store.files import names_in
-from ckpt_tui.store.paths import folders_above, inside, lineage, shown
-from ckpt_tui.store.state import ABSENT, Shape, State, look
-from ckpt_tui.store.system import birth_time, is_a_link
+from ckpt_tui.store.content.disk import folder_trouble, status_of
+from ckpt_tui.store.content.state import ABSENT, Shape, State, look
 
 
 class Scratch:

@@ -10,16 +10,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import inside, shown
+from ckpt_tui.store.base.wording import count, some
 from ckpt_tui.store.bisecting.mirror import Mirror, Stopped
 from ckpt_tui.store.bisecting.scratch import Scratch
 from ckpt_tui.store.bisecting.stops import Stop, Stops
 from ckpt_tui.store.bisecting.testing import Ended, can_mount, refuse_outside_installs, run_test
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.keep.scratch_folders import scratch_folder
-from ckpt_tui.store.paths import inside, shown
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.wording import count, some
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.retention.scratch_folders import scratch_folder
 
 TIMEOUT = 600.0
 _CANT_TEST, _FIRST_FATAL = 125, 128

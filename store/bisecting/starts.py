@@ -5,8 +5,8 @@ from __future__ import annotations
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ckpt_tui.store.client.session import Session
-from ckpt_tui.store.questions.chronicle import Chronicle
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.queries.chronicle import Chronicle
 
 _DAYS_BACK = {"This morning": 0, "Yesterday morning": 1, "A week ago": 7, "A month ago": 30}
 

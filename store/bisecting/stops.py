@@ -8,18 +8,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ckpt_tui.store.client.session import Session
-from ckpt_tui.store.history.facts import Actor
-from ckpt_tui.store.history.line import Line
-from ckpt_tui.store.history.playing import named
-from ckpt_tui.store.history.steps import Step, sides_of
-from ckpt_tui.store.questions.alike import lines_of
-from ckpt_tui.store.questions.checkpoints import Checkpoint, checkpoint_before, steps_in, summary_of
-from ckpt_tui.store.questions.findings import finding_of
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.trees import best_of, of_the_project
-from ckpt_tui.store.state import State
-from ckpt_tui.store.wording import short_id, some
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.wording import short_id, some
+from ckpt_tui.store.content.state import State
+from ckpt_tui.store.facts.events import Actor
+from ckpt_tui.store.history.infer.transitions import Transition, sides_of
+from ckpt_tui.store.history.timeline import FileTimeline
+from ckpt_tui.store.queries.alike import lines_of
+from ckpt_tui.store.queries.answers import answer_of
+from ckpt_tui.store.queries.checkpoints import Checkpoint, checkpoint_before, steps_in, summary_of
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.trees import best_of, of_the_project
 
 
 class Stop(NamedTuple):
@@ -51,9 +50,9 @@ class Stop(NamedTuple):
             name, call = checkpoint.name, checkpoint.call
             if self.is_of_another_session:
                 name = f"another session's {short_id(self.session.id)}:{name}"
-            return f"{name} {call.tool} {summary_of(call, self.session.root)}" if call else f"{name} {named(actor)}"
+            return f"{name} {call.tool} {summary_of(call, self.session.root)}" if call else f"{name} {actor.label}"
         if actor.command:
-            return f"{named(actor)}, or someone else"
+            return f"{actor.label}, or someone else"
         names = some([os.path.basename(path) for path in self.paths], 2)
         return f"a restore of {names}" if self.is_restore else f"an outside change to {names}"
 
@@ -63,10 +62,10 @@ class Stops:
         self._history = history
         asked = history.session_of(session_id)
         self._own_prompts = {turn.id for turn in asked.turns} if asked else set()
-        self._lines: dict[str, Line] = {}
-        self._steps: dict[str, list[Step]] = defaultdict(list)
+        self._lines: dict[str, FileTimeline] = {}
+        self._steps: dict[str, list[Transition]] = defaultdict(list)
         paths = set(of_the_project(history, changed))
-        by_actor: dict[Actor, list[Step]] = defaultdict(list)
+        by_actor: dict[Actor, list[Transition]] = defaultdict(list)
         for line, twins in lines_of(history, paths):
             for one in (line, *map(history.line, twins)):
                 for step in (step for step in one.since(start).steps if step.path in paths):
@@ -77,7 +76,7 @@ class Stops:
         later = (self._stop(actor, steps) for actor, steps in by_actor.items())
         self.all = [Stop(start), *sorted(later, key=lambda stop: stop.time)]
 
-    def _stop(self, actor: Actor, steps: list[Step]) -> Stop:
+    def _stop(self, actor: Actor, steps: list[Transition]) -> Stop:
         stop = Stop(max(step.time for step in steps), actor, tuple(sorted({step.path for step in steps})))
         turn = self._history.turn_of(actor)
         if turn is None:
@@ -103,9 +102,9 @@ class Stops:
         place = bisect_right(steps, time, key=lambda step: step.time)
         version = sides_of(resolution, steps[place - 1])[1] if place else sides_of(resolution, steps[0])[0]
         now = self._history.now(path)
-        state = finding_of(version, now).state if version else best_of(self._history, path, time).state
+        state = answer_of(version, now).state if version else best_of(self._history, path, time).state
         return now if state is None and now.exists and self._history.git.ignores(path) else state
 
 
-def _finds_nothing(step: Step) -> bool:
+def _finds_nothing(step: Transition) -> bool:
     return bool(step.before and step.after and not step.before.exists and not step.after.exists)

@@ -14,12 +14,12 @@ from typing import IO, NamedTuple
 
 import psutil
 
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.system import end_group, with_private_mounts
 from ckpt_tui.store.bisecting.mirror import Mirror, Stopped
 from ckpt_tui.store.bisecting.references import References
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.keep.scratch_folders import MARK, end_processes_of
-from ckpt_tui.store.paths import inside
-from ckpt_tui.store.system import end_group, with_private_mounts
+from ckpt_tui.store.retention.scratch_folders import MARK, end_processes_of
 
 _OUTPUT_KEPT = 64_000
 _POLL = 0.05

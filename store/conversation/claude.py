@@ -8,15 +8,15 @@ import subprocess
 import tempfile
 from contextlib import suppress
 
-from ckpt_tui.store.agents import Agent
+from ckpt_tui.store.agents.kinds import Agent
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.system import find_program
+from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.conversation.export import exported
 from ckpt_tui.store.conversation.fork import Split
 from ckpt_tui.store.conversation.passages import conversation_of
 from ckpt_tui.store.conversation.resuming import program_of
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.system import find_program
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import one_line
 
 SPENDS_USAGE = "This sends that part of the conversation to the model through your `claude`, and spends model usage."
 MAX_SUMMARIZED = 3_000_000
@@ -65,7 +65,7 @@ def summary_request(split: Split, instructions: str) -> str:
     return f"{text}</session>\n\n{_REQUEST.format(instructions=wishes)}"
 
 
-def summarize(split: Split, instructions: str, still_wanted: Wanted = lambda: True) -> str:
+def summarize(split: Split, instructions: str, still_wanted: StillWanted = lambda: True) -> str:
     command = [find_claude(), *_ANSWER_ONLY, *_NO_HOOKS]
     with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as request:
         request.write(summary_request(split, instructions).encode(errors="replace"))

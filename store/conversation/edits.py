@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from ckpt_tui.store.client.changes import Change, Edit, Hunk, Write
-from ckpt_tui.store.client.lines import records_at
-from ckpt_tui.store.client.tools import EDITING_TOOLS
-from ckpt_tui.store.codex.diffs import hunks_of
+from ckpt_tui.store.agents.changes import Change, Edit, Hunk, Write
+from ckpt_tui.store.agents.claude.lines import records_at
+from ckpt_tui.store.agents.claude.tools import EDITING_TOOLS
+from ckpt_tui.store.agents.codex.diffs import hunks_of
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.content.diff import Line, compare
+from ckpt_tui.store.content.state import State
 from ckpt_tui.store.conversation.passages import Passage
 from ckpt_tui.store.conversation.threads import ThreadPassage
-from ckpt_tui.store.diff import Line, compare
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.state import State
 
 _BREAK = Line("@", "")
 

@@ -7,10 +7,10 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.system import CREATE_FLAGS
+from ckpt_tui.store.base.wording import count
 from ckpt_tui.store.conversation.passages import Conversation, Voice
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.system import CREATE_FLAGS
-from ckpt_tui.store.wording import count
 
 
 def exported(conversation: Conversation, title: str, *, markdown: bool, tool_output: int = 0) -> Iterator[str]:

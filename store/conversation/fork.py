@@ -12,23 +12,30 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ckpt_tui.store.agents import Ability, require
-from ckpt_tui.store.blobs import Blobs
-from ckpt_tui.store.client import layout
-from ckpt_tui.store.client.appending import MAX_TITLE, checked_title
-from ckpt_tui.store.client.lines import record_at, records_at
-from ckpt_tui.store.client.records import Kind, Record, notice_fields, relocation_record, summary_fields, title_record
-from ckpt_tui.store.client.session import Session, Turn
-from ckpt_tui.store.client.tools import Json
+from ckpt_tui.store.agents.claude import layout
+from ckpt_tui.store.agents.claude.appending import MAX_TITLE, checked_title
+from ckpt_tui.store.agents.claude.lines import record_at, records_at
+from ckpt_tui.store.agents.claude.records import (
+    Kind,
+    Record,
+    notice_fields,
+    relocation_record,
+    summary_fields,
+    title_record,
+)
+from ckpt_tui.store.agents.fields import Json
+from ckpt_tui.store.agents.kinds import Ability, require
+from ckpt_tui.store.agents.session import Session, Turn
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.files import private_folder, remove
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.wording import one_line
+from ckpt_tui.store.content.blobs import Blobs
+from ckpt_tui.store.content.state import ABSENT, Shape, State, look
 from ckpt_tui.store.conversation.outline import Node, Outline
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import private_folder, remove
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.evidence.transcripts.backups import backup_state
 from ckpt_tui.store.restore.apply import Progress, apply
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose, Report, SessionFiles
-from ckpt_tui.store.sources.backups import backup_state
-from ckpt_tui.store.state import ABSENT, Shape, State, look
-from ckpt_tui.store.wording import one_line
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import dropwhile
 
-from ckpt_tui.store.client.lines import Transcript
-from ckpt_tui.store.client.records import Kind, Preserved
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.agents.claude.lines import Transcript
+from ckpt_tui.store.agents.claude.records import Kind, Preserved
+from ckpt_tui.store.base.errors import Problem
 
 
 @dataclass(slots=True, eq=False)

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from ckpt_tui.store.client import layout
-from ckpt_tui.store.client.lines import record_at, records_at
-from ckpt_tui.store.client.records import Kind, Record
-from ckpt_tui.store.client.subagents import Subagent, subagents_of
-from ckpt_tui.store.client.tools import EDITING_TOOLS
+from ckpt_tui.store.agents.claude import layout
+from ckpt_tui.store.agents.claude.lines import record_at, records_at
+from ckpt_tui.store.agents.claude.records import Kind, Record
+from ckpt_tui.store.agents.claude.subagents import Subagent, subagents_of
+from ckpt_tui.store.agents.claude.tools import EDITING_TOOLS
+from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.conversation.outline import Node, Outline
-from ckpt_tui.store.wording import one_line
 
 _MAX_AGENT_DEPTH = 6
 # A subagent that runs in the background may still be at work when later ones have begun.

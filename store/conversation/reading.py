@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ckpt_tui.store.agents import Agent, agent_of
+from ckpt_tui.store.agents.kinds import Agent, agent_of
 from ckpt_tui.store.conversation.passages import Conversation, Progress, read_transcript
 from ckpt_tui.store.conversation.threads import read_thread
 

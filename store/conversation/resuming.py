@@ -6,11 +6,11 @@ import os
 import subprocess
 from contextlib import suppress
 
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.client.session import Session
-from ckpt_tui.store.codex.layout import is_archived
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.system import find_program, line_to_type, require_plain_arguments
+from ckpt_tui.store.agents.codex.layout import is_archived
+from ckpt_tui.store.agents.kinds import Agent
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.system import find_program, line_to_type, require_plain_arguments
 
 
 def program_of(agent: Agent) -> str:

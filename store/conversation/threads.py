@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ckpt_tui.store.client.session import Turn
-from ckpt_tui.store.codex.loader import load_thread
-from ckpt_tui.store.codex.records import PATCH_TOOL, FileChange, Kind, Record
-from ckpt_tui.store.codex.rollouts import Rollout, record_at
-from ckpt_tui.store.codex.tasks import Tasks
-from ckpt_tui.store.codex.threads import Part, Thread
+from ckpt_tui.store.agents.codex.loader import load_thread
+from ckpt_tui.store.agents.codex.records import PATCH_TOOL, FileChange, Kind, Record
+from ckpt_tui.store.agents.codex.rollouts import Rollout, record_at
+from ckpt_tui.store.agents.codex.tasks import Tasks
+from ckpt_tui.store.agents.codex.threads import Part, Thread
+from ckpt_tui.store.agents.session import Turn
+from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.conversation.passages import Conversation, Passage, Progress, Voice
-from ckpt_tui.store.wording import one_line
 
 _VOICES = {Kind.PROMPT: Voice.USER, Kind.REPLY: Voice.CODEX, Kind.COMPACTION: Voice.SUMMARY}
 _OUTCOMES = (Kind.PATCH, Kind.COMMAND, Kind.REMOTE, Kind.DELEGATION)

@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.content.state import Shape, State
 from ckpt_tui.store.git.objects import LINK_MODE, quoted
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.worktrees import all_worktrees, current_branch
-from ckpt_tui.store.state import Shape, State
 
 _NOBODY = "ckpt-tui <ckpt-tui@localhost>"
 

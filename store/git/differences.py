@@ -6,12 +6,12 @@ import os
 import stat
 from contextlib import suppress
 
-from ckpt_tui.store.disk import folder_trouble
+from ckpt_tui.store.base.system import read_link
+from ckpt_tui.store.content.disk import folder_trouble
 from ckpt_tui.store.git.filtered import sameness
 from ckpt_tui.store.git.objects import LINK_MODE, SUBMODULE_MODE, TreeEntry, quoted
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
-from ckpt_tui.store.system import read_link
 
 UNCHECKED = "unchecked"
 

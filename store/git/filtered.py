@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
+from ckpt_tui.store.content.state import look
 from ckpt_tui.store.git.index import Staged
 from ckpt_tui.store.git.lfs import LARGEST_POINTER, lfs_digest
 from ckpt_tui.store.git.repository import Repository
-from ckpt_tui.store.state import look
 
 
 def sameness(repository: Repository, oids: dict[str, str]) -> dict[str, bool | None]:

@@ -7,11 +7,11 @@ import os
 import subprocess
 from functools import cached_property
 
-from ckpt_tui.store.errors import Problem, cause_of
+from ckpt_tui.store.base.errors import Problem, cause_of
+from ckpt_tui.store.base.paths import inside, lineage
+from ckpt_tui.store.base.system import PROGRAM_ENDINGS, is_stand_in
+from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.git.worktrees import is_home_or_above
-from ckpt_tui.store.paths import inside, lineage
-from ckpt_tui.store.system import PROGRAM_ENDINGS, is_stand_in
-from ckpt_tui.store.wording import one_line
 
 # The only commands that may be run, each with the options that keep it from starting a program.
 _COMMANDS = {

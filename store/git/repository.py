@@ -8,6 +8,8 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import TypeVar
 
+from ckpt_tui.store.base.paths import inside, shown
+from ckpt_tui.store.content.state import ABSENT, UMASK, State
 from ckpt_tui.store.git.attributes import Attributes
 from ckpt_tui.store.git.ignoring import Ignoring
 from ckpt_tui.store.git.index import Index
@@ -15,8 +17,6 @@ from ckpt_tui.store.git.lfs import lfs_digest
 from ckpt_tui.store.git.objects import FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, Objects, TreeEntry
 from ckpt_tui.store.git.program import Git, NoGit
 from ckpt_tui.store.git.worktrees import worktree_of
-from ckpt_tui.store.paths import inside, shown
-from ckpt_tui.store.state import ABSENT, UMASK, State
 
 _Reader = TypeVar("_Reader", Objects, Attributes, Ignoring)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ckpt_tui.store.files import names_in
-from ckpt_tui.store.paths import lineage, normal
+from ckpt_tui.store.base.files import names_in
+from ckpt_tui.store.base.paths import lineage, normal
 
 _REFTABLE_PLACEHOLDER = "ref: refs/heads/.invalid"
 

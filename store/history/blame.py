@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
-from ckpt_tui.store.comparison import differing_runs
-from ckpt_tui.store.history.facts import BEGINNING, NOW, Actor, Author
-from ckpt_tui.store.history.gaps import SUSPECTS, FileGaps
-from ckpt_tui.store.history.line import Line
-from ckpt_tui.store.history.steps import Step
-from ckpt_tui.store.history.version import Version
-from ckpt_tui.store.splices import shared_ends
-from ckpt_tui.store.text import split_lines, without_layout
+from ckpt_tui.store.content.comparison import differing_runs
+from ckpt_tui.store.content.splices import shared_ends
+from ckpt_tui.store.content.text import split_lines, without_layout
+from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor, Author
+from ckpt_tui.store.facts.gaps import SUSPECTS, FileGaps
+from ckpt_tui.store.facts.version import Version
+from ckpt_tui.store.history.infer.transitions import Transition
+from ckpt_tui.store.history.timeline import FileTimeline
 
 UNKNOWN = Actor(Author.UNKNOWN, BEGINNING, BEGINNING)
 EARLIER = Actor(Author.EARLIER, BEGINNING, BEGINNING)
@@ -39,14 +39,14 @@ _EMPTY = Text("", b"", [])
 Origin = Callable[[str, Version, float, float], Text | None]
 
 
-def text_removed_by(removal: Step, line: Line, began: float, origin: Origin) -> Text:
+def text_removed_by(removal: Transition, line: FileTimeline, began: float, origin: Origin) -> Text:
     blame = _Blame(line, began, origin)
     for step in takewhile(lambda step: step is not removal, line.steps):
         blame.take(step)
     return blame.text_at(removal.path, removal.before)._replace(put_aside=blame.put_aside)
 
 
-def authors_of_lines(line: Line, path: str, began: float, origin: Origin) -> list[Actor]:
+def authors_of_lines(line: FileTimeline, path: str, began: float, origin: Origin) -> list[Actor]:
     """For today's text. `began` is when the project's first session did."""
     blame = _Blame(line, began, origin)
     for step in line.steps:
@@ -56,7 +56,7 @@ def authors_of_lines(line: Line, path: str, began: float, origin: Origin) -> lis
 
 
 class _Blame:
-    def __init__(self, line: Line, began: float, origin: Origin) -> None:
+    def __init__(self, line: FileTimeline, began: float, origin: Origin) -> None:
         self._line, self._began, self._origin = line, began, origin
         self._held: dict[str, Text] = {}
         self._leaving = _EMPTY
@@ -69,7 +69,7 @@ class _Blame:
         self._by_digest: dict[str, list[Actor]] = {}
         self._by_text: dict[bytes, Actor] = {}
 
-    def take(self, step: Step) -> None:
+    def take(self, step: Transition) -> None:
         transfer = step.transfer
         if transfer and step.path == transfer.destination:
             moved = self._leaving if transfer.moves else self.text_at(transfer.source, step.after)
@@ -132,12 +132,12 @@ class _Blame:
             return self._carried(renamed, version, UNKNOWN, None)
         return self._carried(_EMPTY, version, EARLIER if is_old else UNKNOWN, None)
 
-    def _next_sighting(self, step: Step) -> float:
+    def _next_sighting(self, step: Transition) -> float:
         """A rename keeps a file's time, so only this bounds when it came."""
         links = self._line.resolution.lines[step.path]
         return next((link.time for link in links if link.seen and link.firm and link.time >= step.time), NOW)
 
-    def _writer(self, step: Step) -> Actor:
+    def _writer(self, step: Transition) -> Actor:
         """A change that nothing recorded may be the work of several, of whom a file's time shows only the last."""
         if step.link is not None:
             return step.actor
@@ -175,7 +175,7 @@ def _is_telling(text: str) -> bool:
     return len(text.strip()) >= _SHORTEST_MOVED
 
 
-def _authors_nothing(step: Step) -> bool:
+def _authors_nothing(step: Transition) -> bool:
     if step.leaves_no_file:
         return False
     is_modelled = step.link is not None and step.link.played
@@ -188,7 +188,7 @@ def _suspects(gaps: FileGaps, start: float, end: float) -> Iterator[Actor]:
         start = actor.ended
 
 
-def _likeness(step: Step) -> Callable[[str], str] | None:
+def _likeness(step: Transition) -> Callable[[str], str] | None:
     """Laying a line out anew is not writing it. A tool's edit means every character."""
     if step.actor.author in (Author.AGENT, Author.SUBAGENT) and step.link:
         return None

@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ckpt_tui.store.history.agreement import agree
-from ckpt_tui.store.history.doubts import OF_GAPS, Doubt
-from ckpt_tui.store.history.facts import NOW
-from ckpt_tui.store.history.resolver import Link, Resolution
-from ckpt_tui.store.history.steps import Step, sides_of
-from ckpt_tui.store.history.version import MAX_REBUILT, Evidence, Version
-from ckpt_tui.store.state import Shape
-from ckpt_tui.store.three_way import Fit, merge_lines
+from ckpt_tui.store.content.state import Shape
+from ckpt_tui.store.content.three_way import Fit, merge_lines
+from ckpt_tui.store.facts.doubts import OF_GAPS, Doubt
+from ckpt_tui.store.facts.events import NOW
+from ckpt_tui.store.facts.version import MAX_REBUILT, Evidence, Version
+from ckpt_tui.store.history.infer.agreement import agree
+from ckpt_tui.store.history.infer.resolver import Link, Resolution
+from ckpt_tui.store.history.infer.transitions import Transition, sides_of
 
 
 class Obstacle(Enum):
@@ -29,10 +29,12 @@ class Outcome(NamedTuple):
 
     version: Version
     obstacle: Obstacle | None = None
-    step: Step | None = None
+    step: Transition | None = None
 
 
-def without(resolution: Resolution, steps: Sequence[Step], unwanted: Callable[[Step], bool]) -> dict[str, Outcome]:
+def without(
+    resolution: Resolution, steps: Sequence[Transition], unwanted: Callable[[Transition], bool]
+) -> dict[str, Outcome]:
     """By path, for each file that an unwanted step bears on. One that has been renamed since keeps its new name."""
     now = {path: _today(line) for path, line in resolution.lines.items()}
     outcomes: dict[str, Outcome] = {}
@@ -68,7 +70,7 @@ def _today(line: list[Link]) -> Version:
 
 
 def _move_back(
-    outcomes: dict[str, Outcome], now: Mapping[str, Version], step: Step, place: str, moved: Outcome
+    outcomes: dict[str, Outcome], now: Mapping[str, Version], step: Transition, place: str, moved: Outcome
 ) -> None:
     assert step.transfer
     source = step.transfer.source

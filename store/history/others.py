@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ckpt_tui.store.comparison import differing_runs
-from ckpt_tui.store.history.facts import Author
-from ckpt_tui.store.history.steps import Step, is_by
-from ckpt_tui.store.history.version import Version
-from ckpt_tui.store.state import Shape
+from ckpt_tui.store.content.comparison import differing_runs
+from ckpt_tui.store.content.state import Shape
+from ckpt_tui.store.facts.events import Author
+from ckpt_tui.store.facts.version import Version
+from ckpt_tui.store.history.infer.transitions import Transition, is_by
 
 
-def others_work(steps: Iterable[Step], session_id: str) -> dict[str, tuple[Step, ...]]:
+def others_work(steps: Iterable[Transition], session_id: str) -> dict[str, tuple[Transition, ...]]:
     """By path, for the steps since some moment. It follows a file through moves and copies.
 
     A file that returns to an earlier state, by a restore or otherwise, holds the same work as it did then.
     """
-    live: dict[str, tuple[Step, ...]] = defaultdict(tuple)
-    held_by: dict[tuple[str, Shape, str], tuple[Step, ...]] = {}
-    everyones: list[Step] = []
-    moving: tuple[Step, ...] = ()
+    live: dict[str, tuple[Transition, ...]] = defaultdict(tuple)
+    held_by: dict[tuple[str, Shape, str], tuple[Transition, ...]] = {}
+    everyones: list[Transition] = []
+    moving: tuple[Transition, ...] = ()
     first: dict[str, Version | None] = {}
     for step in steps:
         path, transfer = step.path, step.transfer
@@ -44,7 +44,7 @@ def others_work(steps: Iterable[Step], session_id: str) -> dict[str, tuple[Step,
     return live
 
 
-def _is_by_others(step: Step, session_id: str) -> bool:
+def _is_by_others(step: Transition, session_id: str) -> bool:
     """A restore point or a put-back writes nobody's lines. An undo, or another session's rewind, may."""
     if step.is_restore and step.actor.author is Author.UNKNOWN:
         return step.actor.session_id not in (session_id, None)
@@ -55,7 +55,7 @@ def _key(path: str, version: Version) -> tuple[str, Shape, str]:
     return path, version.state.shape, version.state.digest
 
 
-def _is_in(step: Step, version: Version | None) -> bool:
+def _is_in(step: Transition, version: Version | None) -> bool:
     """Whether a line that the step wrote is in the version, or one that it only removed is missing."""
     if version and not version.exists:
         return False
@@ -68,7 +68,7 @@ def _is_in(step: Step, version: Version | None) -> bool:
     return not removed or not removed <= now
 
 
-def _wrote(step: Step, lines: set[str]) -> bool:
+def _wrote(step: Transition, lines: set[str]) -> bool:
     return bool(lines) and not lines.isdisjoint(_written(step.before, step.after))
 
 

@@ -8,16 +8,16 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.client.layout import project_name
-from ckpt_tui.store.codex.layout import has_threads
-from ckpt_tui.store.files import names_in
+from ckpt_tui.store.agents.claude.layout import project_name
+from ckpt_tui.store.agents.codex.layout import has_threads
+from ckpt_tui.store.agents.kinds import Agent
+from ckpt_tui.store.base.files import names_in
+from ckpt_tui.store.base.paths import inside, lineage
+from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.git.worktrees import is_home_or_above, worktree_of
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
 from ckpt_tui.store.index.database import TEXT_BITS, storable
 from ckpt_tui.store.index.scope import NAME_KEPT
-from ckpt_tui.store.paths import inside, lineage
-from ckpt_tui.store.places import Places
 
 
 class Prompt(NamedTuple):

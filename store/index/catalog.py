@@ -7,15 +7,15 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.client import layout
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import names_in, private_folder
+from ckpt_tui.store.agents.claude import layout
+from ckpt_tui.store.agents.kinds import Agent
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.files import names_in, private_folder
+from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.index import codex_keys
 from ckpt_tui.store.index import database as db
 from ckpt_tui.store.index.search import MAX_QUERY, Hit, search
-from ckpt_tui.store.places import Places
-from ckpt_tui.store.wanted import Wanted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -205,7 +205,7 @@ class Catalog:
         return self._use(lambda database: [SessionRow(self, row) for row in database.execute(query, values)])
 
     def search(
-        self, query: str, within: Collection[SessionRow] | None = None, still_wanted: Wanted = lambda: True
+        self, query: str, within: Collection[SessionRow] | None = None, still_wanted: StillWanted = lambda: True
     ) -> list[tuple[SessionRow, Hit]]:
         if len(query) > MAX_QUERY:
             raise Problem(f"A search can be at most {MAX_QUERY} characters long.")

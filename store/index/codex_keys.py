@@ -6,8 +6,8 @@ import os
 import sqlite3
 from collections.abc import Collection
 
-from ckpt_tui.store.client.layout import project_name
-from ckpt_tui.store.codex.layout import threads_in
+from ckpt_tui.store.agents.claude.layout import project_name
+from ckpt_tui.store.agents.codex.layout import threads_in
 from ckpt_tui.store.index.database import retitle, storable
 
 PREFIX = "codex:"
@@ -29,14 +29,14 @@ def stat_threads(store: str) -> dict[str, tuple[int, int]]:
 
 def began_in(key: str, projects: Collection[str]) -> bool:
     """`projects` are starts of names, as Claude Code files them. Codex files by date, so the rollout has to tell."""
-    from ckpt_tui.store.codex.rollouts import head_of
+    from ckpt_tui.store.agents.codex.rollouts import head_of
 
     return project_name(head_of(key.removeprefix(PREFIX)).cwd).startswith(tuple(projects))
 
 
 def follow_names(database: sqlite3.Connection, store: str) -> bool:
     """A rename leaves the rollout alone. Says whether a title changed."""
-    from ckpt_tui.store.codex.names import thread_names
+    from ckpt_tui.store.agents.codex.names import thread_names
 
     names, changed = thread_names(store), False
     query = f"SELECT id, session_id, title, own_title, branch FROM files WHERE {IS_CODEX}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 
-from ckpt_tui.store.files import names_in, remove
+from ckpt_tui.store.base.files import names_in, remove
 
 # Part of the file's name, so two releases never fight over one file.
 VERSION = 3
@@ -63,7 +63,7 @@ def _create(database: sqlite3.Connection, path: str, in_memory: bool) -> None:
     """Switching to WAL does not wait for other connections, so first runs take turns."""
     from contextlib import nullcontext
 
-    from ckpt_tui.store.system import Lock
+    from ckpt_tui.store.base.system import Lock
 
     with nullcontext() if in_memory else Lock(f"{path}.lock"):
         database.execute("PRAGMA page_size = 16384")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
 
-from ckpt_tui.store.system import python_command
+from ckpt_tui.store.base.system import python_command
 
 _MOST_HELPERS = 4
 

@@ -15,13 +15,13 @@ from functools import cache, partial
 from hashlib import sha256
 from typing import NamedTuple
 
-from ckpt_tui.store.agents import Agent, agent_of
-from ckpt_tui.store.client.titles import NO_PROMPTS
-from ckpt_tui.store.codex.layout import store_of, threads_in
-from ckpt_tui.store.errors import cause_of
+from ckpt_tui.store.agents.codex.layout import store_of, threads_in
+from ckpt_tui.store.agents.kinds import Agent, agent_of
+from ckpt_tui.store.agents.titles import NO_PROMPTS
+from ckpt_tui.store.agents.transcripts import session_id_of
+from ckpt_tui.store.base.errors import cause_of
 from ckpt_tui.store.index.database import TEXT_BITS, connect, forget, searched_title, storable
 from ckpt_tui.store.index.summary import Findings, Summarizer, Summary, TranscriptSummarizer
-from ckpt_tui.store.transcripts import session_id_of
 
 # Bytes of transcript that are read in one pass, which bounds memory.
 _BATCH = 32_000_000
@@ -70,7 +70,7 @@ def _summarizer(threads: Callable[[str], dict[str, list[str]]], path: str, summa
     if agent_of(path) is Agent.CLAUDE:
         return TranscriptSummarizer(path, summary)
     # Whoever has no Codex does not wait for its reader.
-    from ckpt_tui.store.codex.threads import Thread
+    from ckpt_tui.store.agents.codex.threads import Thread
     from ckpt_tui.store.index.rollouts import ThreadSummarizer
 
     thread = Thread(path, threads(store_of(path)))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.client import layout
-from ckpt_tui.store.codex.layout import threads_in
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.places import Places
-from ckpt_tui.store.transcripts import session_id_of
-from ckpt_tui.store.wording import one_line, short_id
+from ckpt_tui.store.agents.claude import layout
+from ckpt_tui.store.agents.codex.layout import threads_in
+from ckpt_tui.store.agents.kinds import Agent
+from ckpt_tui.store.agents.transcripts import session_id_of
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.wording import one_line, short_id
 
 CURRENT = "."
 _SURELY_AN_ID = 8

@@ -5,11 +5,11 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import astuple
 
-from ckpt_tui.store.codex.layout import PACKED
-from ckpt_tui.store.codex.records import Kind, Record
-from ckpt_tui.store.codex.rollouts import Rollout, is_begun
-from ckpt_tui.store.codex.tasks import Tasks
-from ckpt_tui.store.codex.threads import Part, Thread
+from ckpt_tui.store.agents.codex.layout import PACKED
+from ckpt_tui.store.agents.codex.records import Kind, Record
+from ckpt_tui.store.agents.codex.rollouts import Rollout, is_begun
+from ckpt_tui.store.agents.codex.tasks import Tasks
+from ckpt_tui.store.agents.codex.threads import Part, Thread
 from ckpt_tui.store.index.summary import Findings, Summarizer, Summary
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from functools import cache
 
-from ckpt_tui.store.agents import Agent
-from ckpt_tui.store.client.layout import project_name
+from ckpt_tui.store.agents.claude.layout import project_name
+from ckpt_tui.store.agents.kinds import Agent
+from ckpt_tui.store.base.paths import inside, lineage
 from ckpt_tui.store.git.worktrees import all_worktrees, current_branch, is_home_or_above, project_of, worktree_of
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
-from ckpt_tui.store.paths import inside, lineage
 
 WORKTREE, WORKTREES, EVERYTHING = "this worktree", "all worktrees", "all projects"
 # The client cuts a project's name at this length, and adds a hash.

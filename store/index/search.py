@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 import sqlite3
 
+from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.index.database import TEXT_BITS, storable
-from ckpt_tui.store.wanted import Wanted
 
 MAX_QUERY = 500
 _MOST_WORDS = 12
@@ -27,7 +27,7 @@ class Hit:
 
 
 def search(
-    database: sqlite3.Connection, query: str, within: set[int] | None, still_wanted: Wanted = lambda: True
+    database: sqlite3.Connection, query: str, within: set[int] | None, still_wanted: StillWanted = lambda: True
 ) -> dict[int, Hit]:
     """The best hit in each matching session, by file id. A search that is no longer wanted ends with nothing."""
     words = storable(query).replace("\0", " ").split()[:_MOST_WORDS]
@@ -41,7 +41,9 @@ def search(
     return best
 
 
-def _find(database: sqlite3.Connection, text: str, within: set[int] | None, still_wanted: Wanted) -> dict[int, Hit]:
+def _find(
+    database: sqlite3.Connection, text: str, within: set[int] | None, still_wanted: StillWanted
+) -> dict[int, Hit]:
     folded, hits = text.casefold(), {}
     if (within is not None and not within) or not still_wanted():
         return {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Collection
 
-from ckpt_tui.store.client.titles import SUMMARY_RANK
+from ckpt_tui.store.agents.titles import SUMMARY_RANK
 from ckpt_tui.store.index.database import retitle
 
 # A message is known by this many of its uuid's last characters.

@@ -9,14 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ckpt_tui.store.client import layout
-from ckpt_tui.store.client.lines import Transcript
-from ckpt_tui.store.client.records import Kind, Record
-from ckpt_tui.store.client.titles import title_of_prompt
+from ckpt_tui.store.agents.claude import layout
+from ckpt_tui.store.agents.claude.lines import Transcript
+from ckpt_tui.store.agents.claude.records import Kind, Record
+from ckpt_tui.store.agents.titles import title_of_prompt
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.index.database import storable
 from ckpt_tui.store.index.summaries import TAIL
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.wording import one_line
 
 MAX_SEARCHED = 100_000
 _TAKES_FILES_AWAY = re.compile(r"\b(rm|mv) ")

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.content.state import State
 from ckpt_tui.store.plans.doings import Period
 from ckpt_tui.store.snapshots.copies import FolderCopy
 from ckpt_tui.store.snapshots.scan import FILE, HARD_LINKED
 from ckpt_tui.store.snapshots.shelf import Shelf
 from ckpt_tui.store.snapshots.trees import Tree, readable_manifests
-from ckpt_tui.store.state import State
 
 _LARGEST_COMPARED = 1_000_000
 _MOST_COMPARED = 200

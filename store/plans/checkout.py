@@ -6,31 +6,31 @@ import os
 from contextlib import closing
 from dataclasses import replace
 
-from ckpt_tui.store.disk import status_of
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.history.facts import NOW
-from ckpt_tui.store.paths import folders_above, inside, lineage, moved
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import folders_above, inside, lineage, moved
+from ckpt_tui.store.base.system import is_in_own_group
+from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.content.disk import status_of
+from ckpt_tui.store.content.state import ABSENT, UMASK, Shape, State, look
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.facts.events import NOW
 from ckpt_tui.store.plans.folders import modes_in
 from ckpt_tui.store.plans.items import item_of
 from ckpt_tui.store.plans.modes import UnrecordedModes, narrowed_by_a_session
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.findings import Finding
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.moments import Moment
-from ckpt_tui.store.questions.trees import files_at
+from ckpt_tui.store.queries.answers import Answer
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.moments import Moment
+from ckpt_tui.store.queries.trees import files_at
 from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.modes import kept_private
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
-from ckpt_tui.store.state import ABSENT, UMASK, Shape, State, look
-from ckpt_tui.store.system import is_in_own_group
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import count
 
 _USUAL_FOLDER = 0o777 & ~UMASK
 
 
-def plan_checkout(chronicle: Chronicle, at: Moment, folder: str, wanted: Wanted = lambda: True) -> Plan:
+def plan_checkout(chronicle: Chronicle, at: Moment, folder: str, wanted: StillWanted = lambda: True) -> Plan:
     """It replaces nothing, so the best that is known of each file is written, and marked if it is not exact."""
     root, folder = chronicle.root, os.path.realpath(folder)
     _require_empty(folder, root)
@@ -39,10 +39,10 @@ def plan_checkout(chronicle: Chronicle, at: Moment, folder: str, wanted: Wanted 
     with closing(history):
         is_listed = history.snapshots.copy_before(at.time) is not None or history.git.is_there
         may_lack_files = at.time != NOW and not is_listed
-        for path, finding in files_at(history, changed, at.time):
+        for path, answer in files_at(history, changed, at.time):
             if not wanted():
                 break
-            item = unrecorded_modes.of_file(_item(moved(path, root, folder), finding), path)
+            item = unrecorded_modes.of_file(_item(moved(path, root, folder), answer), path)
             private = kept_private(item, _as_others_meet_it(path, history.now(path)))
             items.append(item if private is item or narrowed_by_a_session(history, path, at.time) else private)
         originals = folders_above(moved(item.path, folder, root) for item in items)
@@ -95,8 +95,8 @@ def _admitted_above(root: str, destination: str) -> int:
     return mask
 
 
-def _item(path: str, finding: Finding) -> Item:
-    item = item_of(path, ABSENT, finding, None)
+def _item(path: str, answer: Answer) -> Item:
+    item = item_of(path, ABSENT, answer, None)
     return replace(item, doubt="", note=f"Uncertain: {item.doubt}. {item.note}".strip()) if item.doubt else item
 
 

@@ -7,26 +7,26 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ckpt_tui.store.client.session import Session, Turn
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.agents.session import Session, Turn
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import inside, shown
+from ckpt_tui.store.base.wording import one_line
+from ckpt_tui.store.content.state import ABSENT, Shape, State, look
+from ckpt_tui.store.evidence.actors import end_of
+from ckpt_tui.store.evidence.git.start import start_of
 from ckpt_tui.store.git.baseline import baseline_at
 from ckpt_tui.store.git.branching import Commit, make_branch, require_new_branch
 from ckpt_tui.store.git.objects import SUBMODULE_MODE, names_above
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.worktrees import worktree_of
-from ckpt_tui.store.history.steps import is_by
-from ckpt_tui.store.paths import inside, shown
+from ckpt_tui.store.history.infer.transitions import is_by
 from ckpt_tui.store.plans.secrets import holds_a_key, masked
-from ckpt_tui.store.questions.findings import find
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.project import Project
-from ckpt_tui.store.questions.work import Did, what_each_prompt_did
+from ckpt_tui.store.queries.answers import find
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.project import Project
+from ckpt_tui.store.queries.work import Did, what_each_prompt_did
 from ckpt_tui.store.restore.plan import Skip
-from ckpt_tui.store.sources.actors import end_of
-from ckpt_tui.store.sources.git.start import start_of
-from ckpt_tui.store.state import ABSENT, Shape, State, look
-from ckpt_tui.store.wording import one_line
 
 _LONGEST_SUBJECT = 72
 # Keys are looked for in files up to this size, which takes in settings and sources but few generated files.
@@ -101,9 +101,9 @@ def _as_others_left_them(project: Project, done: dict[Turn, list[Did]]) -> dict[
             steps = history.line(path).steps_to(path, after=history.since)
             first = next((step for step in steps if not is_by(step, project.session.id)), None)
             for turn in (turn for turn in done if first and turn.time > first.earliest):
-                finding = find(history, path, turn.time)
-                if finding.state and not finding.doubt:
-                    found[turn][path] = finding.state
+                answer = find(history, path, turn.time)
+                if answer.state and not answer.doubt:
+                    found[turn][path] = answer.state
     return found
 
 

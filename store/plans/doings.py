@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from ckpt_tui.store.history.effects import Replace, Transfer, Unrecorded
-from ckpt_tui.store.history.facts import NOW, Actor
-from ckpt_tui.store.history.resolver import Link
-from ckpt_tui.store.history.version import Evidence
-from ckpt_tui.store.paths import inside
-from ckpt_tui.store.questions.history import History
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.facts.effects import Replace, Transfer, Unrecorded
+from ckpt_tui.store.facts.events import NOW, Actor
+from ckpt_tui.store.facts.version import Evidence
+from ckpt_tui.store.history.infer.resolver import Link
+from ckpt_tui.store.queries.history import History
 
 if TYPE_CHECKING:
-    from ckpt_tui.store.sources.carriers import Carrier
+    from ckpt_tui.store.evidence.carriers import Carrier
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Doings:
         if not runs:
             return []
         # The parser is slow to import, and many sessions run no command.
-        from ckpt_tui.store.sources.carriers import Carrier
+        from ckpt_tui.store.evidence.carriers import Carrier
 
         return [Carrier(run, self._history.placing.place) for run in runs]
 

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from ckpt_tui.store.base.paths import folders_above
+from ckpt_tui.store.content.state import ABSENT, Shape, State
+from ckpt_tui.store.facts.version import Evidence
+from ckpt_tui.store.history.infer.transitions import Transition
 from ckpt_tui.store.history.others import others_work
-from ckpt_tui.store.history.steps import Step
-from ckpt_tui.store.history.version import Evidence
-from ckpt_tui.store.paths import folders_above
 from ckpt_tui.store.plans.doings import Doings
 from ckpt_tui.store.plans.folders import with_folder_modes, with_folders
 from ckpt_tui.store.plans.items import in_a_removed_worktree, replaceable, sparing_others
 from ckpt_tui.store.plans.modes import UnrecordedModes, narrowed_by_a_session
 from ckpt_tui.store.plans.moves import Past, spare_only_copies
-from ckpt_tui.store.questions.findings import find
-from ckpt_tui.store.questions.history import History
+from ckpt_tui.store.queries.answers import find
+from ckpt_tui.store.queries.history import History
 from ckpt_tui.store.restore.groups import share_reasons, tie
 from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.plan import Item, Plan
 from ckpt_tui.store.restore.spellings import one_for_each_file
-from ckpt_tui.store.state import ABSENT, Shape, State
 
 
 class Draft:
@@ -36,9 +36,9 @@ class Draft:
         self._left: dict[tuple[str, float], list[str]] = {}
         self._came: dict[tuple[str, float], list[str]] = {}
         # Other people's work that was in a file as it left.
-        self._took_along: dict[str, tuple[Step, ...]] = {}
+        self._took_along: dict[str, tuple[Transition, ...]] = {}
 
-    def add(self, items: Iterable[Item], steps: Sequence[Step]) -> None:
+    def add(self, items: Iterable[Item], steps: Sequence[Transition]) -> None:
         """`steps` are those of the items' line since the moment."""
         for item in items:
             self._items.setdefault(item.path, item)
@@ -56,7 +56,7 @@ class Draft:
             else:
                 self._restored.discard(step.path)
 
-    def add_twins(self, items: Sequence[Item], steps: Sequence[Step], twins: Mapping[str, State]) -> None:
+    def add_twins(self, items: Sequence[Item], steps: Sequence[Transition], twins: Mapping[str, State]) -> None:
         """`items` and `steps` are those of a removed file, and hold for its `twins` too."""
         for path, state in twins.items():
             for item in items:
@@ -114,8 +114,8 @@ class Draft:
         return replace(item, blocked="its worktree has been removed") if is_homeless else item
 
     def _was_absent(self, path: str) -> bool:
-        finding = find(self._history, path, self._moment)
-        return finding.state == ABSENT and not finding.doubt
+        answer = find(self._history, path, self._moment)
+        return answer.state == ABSENT and not answer.doubt
 
 
 def _without_linked_folders(items: dict[str, Item]) -> list[Item]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from ckpt_tui.store.paths import folders_above
+from ckpt_tui.store.base.paths import folders_above
+from ckpt_tui.store.base.wording import some
+from ckpt_tui.store.content.state import ABSENT
 from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.store.snapshots.copies import FolderCopy
 from ckpt_tui.store.snapshots.rules import TOO_DEEP, TOO_LONG
-from ckpt_tui.store.state import ABSENT
-from ckpt_tui.store.wording import some
 
 
 def with_folders(plan: Plan, copy: FolderCopy) -> Plan:

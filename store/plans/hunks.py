@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 
-from ckpt_tui.store.comparison import Comparison, comparison_of
-from ckpt_tui.store.diff import CONTEXT, Diff, Hunk, grouped_parts
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.paths import shown
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.content.comparison import Comparison, comparison_of
+from ckpt_tui.store.content.diff import CONTEXT, Diff, Hunk, grouped_parts
+from ckpt_tui.store.content.state import Shape
 from ckpt_tui.store.restore.plan import Item, Plan
-from ckpt_tui.store.state import Shape
-from ckpt_tui.store.wording import count
 
 # An id is a hash of the path, a hash of the path and both states, and then the parts unless it is the whole file.
 _PATH_DIGITS, _STATE_DIGITS = 4, 8

@@ -6,17 +6,16 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.history.facts import Actor, Author
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.content.state import Shape, State
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.facts.events import Actor, Author
+from ckpt_tui.store.facts.version import Evidence
+from ckpt_tui.store.history.infer.transitions import Transition
 from ckpt_tui.store.history.merging import Obstacle, Outcome
-from ckpt_tui.store.history.playing import named
-from ckpt_tui.store.history.steps import Step
-from ckpt_tui.store.history.version import Evidence
-from ckpt_tui.store.paths import inside
-from ckpt_tui.store.questions.findings import Finding, finding_of
-from ckpt_tui.store.questions.history import History
+from ckpt_tui.store.queries.answers import Answer, answer_of
+from ckpt_tui.store.queries.history import History
 from ckpt_tui.store.restore.plan import Item
-from ckpt_tui.store.state import Shape, State
 
 _OBSTACLES = {
     Obstacle.UNKNOWN: "what it held on both sides of that change is not known",
@@ -27,36 +26,36 @@ _OBSTACLES = {
 }
 
 
-def item_of(path: str, now: State, finding: Finding, author: Actor | None, *, replaces_nothing: bool = False) -> Item:
+def item_of(path: str, now: State, answer: Answer, author: Actor | None, *, replaces_nothing: bool = False) -> Item:
     """What is only likely is written by default where it `replaces_nothing`, as where no file is."""
-    if finding.state is None:
-        return Item(path, now, None, blocked=finding.why, certainty=Certainty.UNCERTAIN, author=author)
+    if answer.state is None:
+        return Item(path, now, None, blocked=answer.why, certainty=Certainty.UNCERTAIN, author=author)
     note = unproven = ""
     # A folder gives way only once it is empty.
     replaces_a_file = now.exists and now.shape is not Shape.FOLDER and not replaces_nothing
-    if finding.certainty is Certainty.LIKELY and replaces_a_file and not finding.only_takes_back:
-        unproven = finding.why
-    elif finding.certainty is Certainty.LIKELY:
-        note = f"Likely, not certain: {finding.why}."
+    if answer.certainty is Certainty.LIKELY and replaces_a_file and not answer.only_takes_back:
+        unproven = answer.why
+    elif answer.certainty is Certainty.LIKELY:
+        note = f"Likely, not certain: {answer.why}."
     return Item(
         path,
         now,
-        finding.state,
-        finding.evidence,
-        finding.rebuilt,
-        doubt=finding.doubt,
+        answer.state,
+        answer.evidence,
+        answer.rebuilt,
+        doubt=answer.doubt,
         unproven=unproven,
         note=note,
-        certainty=finding.certainty,
+        certainty=answer.certainty,
         author=author,
-        mode_is_assumed=finding.mode_is_assumed,
+        mode_is_assumed=answer.mode_is_assumed,
     )
 
 
 def merged_item(path: str, now: State, outcome: Outcome) -> Item:
     author = outcome.step.actor if outcome.step else None
     is_a_move_back = bool(outcome.step and outcome.step.transfer and not outcome.version.exists)
-    item = item_of(path, now, finding_of(outcome.version, now), author, replaces_nothing=is_a_move_back)
+    item = item_of(path, now, answer_of(outcome.version, now), author, replaces_nothing=is_a_move_back)
     if outcome.obstacle is None:
         return item
     blocked = _OBSTACLES[outcome.obstacle]
@@ -65,7 +64,7 @@ def merged_item(path: str, now: State, outcome: Outcome) -> Item:
     return Item(path, now, None, blocked=blocked, certainty=Certainty.UNCERTAIN, author=author)
 
 
-def sparing_others(item: Item, theirs: Sequence[Step], own: Sequence[Step], history: History) -> Item:
+def sparing_others(item: Item, theirs: Sequence[Transition], own: Sequence[Transition], history: History) -> Item:
     """`theirs` are the steps by others whose work is in the file."""
     if own:
         theirs = [step for step in theirs if not step.changes_only_the_mode]
@@ -76,12 +75,12 @@ def sparing_others(item: Item, theirs: Sequence[Step], own: Sequence[Step], hist
     if not theirs:
         return item
     actor = theirs[-1].actor
-    who = named(actor) if actor.command else "this session"
+    who = actor.label if actor.command else "this session"
     reason = f"{who} or someone else changed it, and it may hold their lines"
     return replace(item, unproven=reason, author=actor, mergeable=bool(own))
 
 
-def _changed_by(step: Step, own: Sequence[Step], history: History) -> str:
+def _changed_by(step: Transition, own: Sequence[Transition], history: History) -> str:
     session_id = step.actor.session_id
     who = f'"{history.title_of(session_id)}"' if session_id else outsider_of(step, history)
     if step.is_restore and session_id:
@@ -89,12 +88,12 @@ def _changed_by(step: Step, own: Sequence[Step], history: History) -> str:
     return f"also changed by {who}" if own and own[-1].time > step.time else f"changed since, by {who}"
 
 
-def outsider_of(step: Step, history: History) -> str:
+def outsider_of(step: Transition, history: History) -> str:
     """In words, for a change that no session is known to have made."""
     running = None if step.link else history.transcript.left_running(step.path, step.earliest, step.time)
     if running is None:
         return "something other than this session"
-    return f"{named(running)} (which was left running) or someone else"
+    return f"{running.label} (which was left running) or someone else"
 
 
 def in_a_removed_worktree(path: str, history: History) -> bool:

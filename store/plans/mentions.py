@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ckpt_tui.store.client.session import Act, Turn
-from ckpt_tui.store.history.facts import NOW, Actor, Reach
-from ckpt_tui.store.paths import folders_above, inside
-from ckpt_tui.store.questions.disposable import is_disposable
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.project import Project
+from ckpt_tui.store.agents.running import running_warnings
+from ckpt_tui.store.agents.session import Act, Turn
+from ckpt_tui.store.base.paths import folders_above, inside
+from ckpt_tui.store.base.settings import load_settings
+from ckpt_tui.store.base.wording import count, some
+from ckpt_tui.store.evidence.calls import CommandRun
+from ckpt_tui.store.facts.events import NOW, Actor, Reach
+from ckpt_tui.store.queries.disposable import is_disposable
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.guards import emptied_by
 from ckpt_tui.store.restore.plan import Item, Mention, Plan
-from ckpt_tui.store.running import running_warnings
-from ckpt_tui.store.settings import load_settings
 from ckpt_tui.store.snapshots.copies import FolderCopy
-from ckpt_tui.store.sources.calls import CommandRun
-from ckpt_tui.store.wording import count, some
 
 
 def _whole_copy(history: History, turn: Turn) -> FolderCopy | None:

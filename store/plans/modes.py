@@ -7,18 +7,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from ckpt_tui.store.history.gaps import during
-from ckpt_tui.store.history.line import Line
-from ckpt_tui.store.history.steps import Step
-from ckpt_tui.store.history.version import Evidence
-from ckpt_tui.store.paths import folders_above, inside, lineage, shown
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.trees import best_of
+from ckpt_tui.store.base.paths import folders_above, inside, lineage, shown
+from ckpt_tui.store.base.system import permissions
+from ckpt_tui.store.content.state import Shape, look
+from ckpt_tui.store.facts.gaps import during
+from ckpt_tui.store.facts.version import Evidence
+from ckpt_tui.store.history.infer.transitions import Transition
+from ckpt_tui.store.history.timeline import FileTimeline
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.trees import best_of
 from ckpt_tui.store.restore.modes import moved_from, no_wider, with_mode
 from ckpt_tui.store.restore.plan import Item, Plan
 from ckpt_tui.store.snapshots.patterns import patterns_of
-from ckpt_tui.store.state import Shape, look
-from ckpt_tui.store.system import permissions
 
 # For a project that says nothing of what it keeps out of git.
 _USUALLY_SECRET = (".env", ".env.*", "*.env", "*.pem", "*.key", ".netrc", ".npmrc", ".pypirc")
@@ -31,12 +31,12 @@ def narrowed_by_a_session(history: History, path: str, moment: float) -> bool:
     return last is not None and (last.is_restore or _is_surely_a_sessions(last, line))
 
 
-def _narrows(step: Step) -> bool:
+def _narrows(step: Transition) -> bool:
     before, after = step.before and step.before.mode, step.after and step.after.mode
     return before is not None and after is not None and no_wider(before, after) != before
 
 
-def _is_surely_a_sessions(step: Step, line: Line) -> bool:
+def _is_surely_a_sessions(step: Transition, line: FileTimeline) -> bool:
     """A `chmod` leaves the modification time alone, so the author and the time that came from that are not enough."""
     actor, before, after = step.actor, step.before, step.after
     if step.link:

@@ -7,15 +7,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ckpt_tui.store.paths import shown
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.system import birth_time
+from ckpt_tui.store.content.state import State
 from ckpt_tui.store.plans.arrivals import Arrival, Likeness, arrivals_since, files_now, is_older
 from ckpt_tui.store.plans.doings import Doings, Period
 from ckpt_tui.store.restore.groups import share_reasons
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Item
 from ckpt_tui.store.snapshots.copies import FolderCopy
-from ckpt_tui.store.state import State
-from ckpt_tui.store.system import birth_time
 
 FROM_ELSEWHERE = "it may have been moved here from a place that can't be restored"
 # Moving a folder into itself would make a chain with no end.

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ckpt_tui.store.history.facts import BEGINNING, NOW, Actor, Reach
-from ckpt_tui.store.history.line import Line
-from ckpt_tui.store.history.playing import named
-from ckpt_tui.store.history.steps import is_by
-from ckpt_tui.store.paths import shown
-from ckpt_tui.store.questions.disposable import is_project_file
-from ckpt_tui.store.questions.findings import find
-from ckpt_tui.store.questions.history import History
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.wording import some
+from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor, Reach
+from ckpt_tui.store.history.infer.transitions import is_by
+from ckpt_tui.store.history.timeline import FileTimeline
+from ckpt_tui.store.queries.answers import find
+from ckpt_tui.store.queries.disposable import is_project_file
+from ckpt_tui.store.queries.history import History
 from ckpt_tui.store.restore.plan import Item
-from ckpt_tui.store.wording import some
 
 _SCRIPTS = (Reach.EXISTING_FILES, Reach.ANY_FILE)
 
@@ -28,7 +27,7 @@ class Overwritten:
         self._is_in_doubt = not was_watched and bool(history.unnamed_writers(start))
         self._suspects: dict[str, Actor] = {}
 
-    def add(self, line: Line, items: Sequence[Item]) -> None:
+    def add(self, line: FileTimeline, items: Sequence[Item]) -> None:
         if not self._is_in_doubt:
             return
         history = self._history
@@ -38,7 +37,7 @@ class Overwritten:
                 if suspect := history.gaps_of(path).first(_SCRIPTS, self._start, until):
                     self._suspects[path] = suspect
 
-    def _last_hiding_write(self, line: Line, path: str) -> float:
+    def _last_hiding_write(self, line: FileTimeline, path: str) -> float:
         if find(self._history, path, self._start).state is None:
             return self._history.now(path).modified
         theirs = (step for step in line.steps_to(path) if not is_by(step, self._history.session.id))
@@ -48,5 +47,5 @@ class Overwritten:
         if not self._suspects:
             return ()
         names = some(sorted(shown(path, self._history.project.root) for path in self._suspects))
-        commands = some(sorted({named(suspect) for suspect in self._suspects.values()}), 2)
+        commands = some(sorted({suspect.label for suspect in self._suspects.values()}), 2)
         return (f"Left alone, since they were written again later: {names}. Any change by {commands} stays in them.",)

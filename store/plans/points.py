@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 
-from ckpt_tui.store.disk import Disk
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.history.version import Evidence
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.agents.running import running_warnings
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.wording import one_line
+from ckpt_tui.store.content.disk import Disk
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.facts.version import Evidence
 from ckpt_tui.store.plans.folders import with_folders
 from ckpt_tui.store.plans.items import minding_hard_links, replaceable
 from ckpt_tui.store.plans.moves import Past, spare_only_copies
@@ -16,10 +18,8 @@ from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
 from ckpt_tui.store.restore.spellings import one_for_each_file
-from ckpt_tui.store.running import running_warnings
 from ckpt_tui.store.snapshots.copies import FolderCopy
 from ckpt_tui.store.snapshots.trees import Manifest
-from ckpt_tui.store.wording import one_line
 
 
 def plan_point(places: Places, point: Manifest) -> Plan:

@@ -7,40 +7,42 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from ckpt_tui.store.disk import folder_trouble
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.history.facts import BEGINNING, NOW
-from ckpt_tui.store.history.line import Line
-from ckpt_tui.store.history.steps import is_by
-from ckpt_tui.store.paths import folders_above, inside, shown
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import folders_above, inside, shown
+from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.content.disk import folder_trouble
+from ckpt_tui.store.facts.events import BEGINNING, NOW
+from ckpt_tui.store.history.infer.transitions import is_by
+from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.plans.draft import Draft
 from ckpt_tui.store.plans.folders import modes_in, with_folder_modes
 from ckpt_tui.store.plans.items import item_of, minding_hard_links, sparing_others
 from ckpt_tui.store.plans.modes import UnrecordedModes
 from ckpt_tui.store.plans.repository import GIT, plan_repository, with_repository
-from ckpt_tui.store.questions.alike import lines_of
-from ckpt_tui.store.questions.chronicle import Chronicle
-from ckpt_tui.store.questions.disposable import is_disposable, is_scratch
-from ckpt_tui.store.questions.findings import find
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.last_known import Removal, removal_of
-from ckpt_tui.store.questions.moments import Moment
-from ckpt_tui.store.questions.trees import best_of
-from ckpt_tui.store.questions.unknown import unknown_path
+from ckpt_tui.store.queries.alike import lines_of
+from ckpt_tui.store.queries.answers import find
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.disposable import is_disposable, is_scratch
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.last_known import Removal, removal_of
+from ckpt_tui.store.queries.moments import Moment
+from ckpt_tui.store.queries.trees import best_of
+from ckpt_tui.store.queries.unknown import unknown_path
 from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.modes import kept_private
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
 from ckpt_tui.store.restore.spellings import one_for_each_file
-from ckpt_tui.store.snapshots.beyond import trees_with
-from ckpt_tui.store.wanted import Wanted
-from ckpt_tui.store.wording import count
+from ckpt_tui.store.snapshots.extra_trees import trees_with
 
 _ONLY_WHAT_WAS_SEEN = (
     "No snapshot lists what the folder held, so files that neither a session nor git shows may be missing."
 )
 
 
-def plan_recover(chronicle: Chronicle, target: str, at: Moment | None = None, wanted: Wanted = lambda: True) -> Plan:
+def plan_recover(
+    chronicle: Chronicle, target: str, at: Moment | None = None, wanted: StillWanted = lambda: True
+) -> Plan:
     """With no moment, only files that are gone come back, so nothing is replaced."""
     name = os.path.basename(target) if target == chronicle.root else shown(target, chronicle.root)
     plan = Plan(Purpose.RECOVER, f"Recover {name}", chronicle.root)
@@ -76,7 +78,7 @@ def _was_a_file(history: History, path: str) -> bool:
     return any(link.seen and link.seen.exists for link in history.line(path).resolution.lines[path])
 
 
-def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Plan, wanted: Wanted) -> Plan:
+def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Plan, wanted: StillWanted) -> Plan:
     changed = history.changed_by_anyone(BEGINNING)
     known = _under(history, changed | {target}, target)
     removals = dict(_removals(history, {path for path in known if not history.now(path).exists}, target, wanted))
@@ -107,7 +109,7 @@ def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Pl
     return unrecorded_modes.of_folders(with_folder_modes(plan, history.snapshots.named.folder_modes()))
 
 
-def _removals(history: History, gone: set[str], target: str, wanted: Wanted) -> Iterator[tuple[str, Removal]]:
+def _removals(history: History, gone: set[str], target: str, wanted: StillWanted) -> Iterator[tuple[str, Removal]]:
     for line, _ in lines_of(history, gone):
         if not wanted():
             return
@@ -117,7 +119,7 @@ def _removals(history: History, gone: set[str], target: str, wanted: Wanted) -> 
                 yield path, removal
 
 
-def _is_missed(line: Line, path: str, removal: Removal, target: str) -> bool:
+def _is_missed(line: FileTimeline, path: str, removal: Removal, target: str) -> bool:
     """Not one that lives on under another name in the same folder, nor a scratch file that nothing recorded."""
     if removal.moved_to and inside(removal.moved_to, target):
         return False
@@ -152,7 +154,7 @@ def _holds_no_file(folder: str) -> bool:
     return not any(files for _, _, files in os.walk(folder))
 
 
-def _as_at(history: History, paths: set[str], at: Moment, plan: Plan, wanted: Wanted) -> Plan:
+def _as_at(history: History, paths: set[str], at: Moment, plan: Plan, wanted: StillWanted) -> Plan:
     draft = Draft(history, at.time)
     for line, twins in lines_of(history, paths):
         if not wanted():
@@ -166,10 +168,10 @@ def _as_at(history: History, paths: set[str], at: Moment, plan: Plan, wanted: Wa
         items = []
         for path in (path for path in line.paths if path in paths or path in moved):
             now, steps = history.now(path), since.by_path[path]
-            finding = find(history, path, at.time) if now.exists else best_of(history, path, at.time)
-            if finding.state == now or (finding.state is None and not steps):
+            answer = find(history, path, at.time) if now.exists else best_of(history, path, at.time)
+            if answer.state == now or (answer.state is None and not steps):
                 continue
-            item = item_of(path, now, finding, steps[-1].actor if steps else None)
+            item = item_of(path, now, answer, steps[-1].actor if steps else None)
             if now.exists and not item.blocked:
                 own = [step for step in steps if is_by(step, ours)]
                 item = replace(sparing_others(item, since.by_others[path], own, history), mergeable=False)

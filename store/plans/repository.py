@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ckpt_tui.store.disk import Disk
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.history.facts import INSTANT
-from ckpt_tui.store.history.version import Evidence
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.wording import ago, timestamp
+from ckpt_tui.store.content.disk import Disk
+from ckpt_tui.store.content.state import ABSENT, State
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.facts.events import INSTANT
+from ckpt_tui.store.facts.version import Evidence
 from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.plan import Item, Plan
-from ckpt_tui.store.snapshots.beyond import NamedTree, trees_with
 from ckpt_tui.store.snapshots.copies import if_stored
-from ckpt_tui.store.state import ABSENT, State
-from ckpt_tui.store.wording import ago, timestamp
+from ckpt_tui.store.snapshots.extra_trees import NamedTree, trees_with
 
 GIT = ".git"
 

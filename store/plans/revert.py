@@ -6,27 +6,26 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.history.facts import Author
-from ckpt_tui.store.history.line import Line
+from ckpt_tui.store.base.wording import one_line
+from ckpt_tui.store.content.state import ABSENT
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.facts.events import Author
+from ckpt_tui.store.history.infer.transitions import Transition
 from ckpt_tui.store.history.merging import Obstacle, Outcome, without
-from ckpt_tui.store.history.playing import named
-from ckpt_tui.store.history.steps import Step
+from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.plans.draft import Draft
 from ckpt_tui.store.plans.items import merged_item, minding_hard_links, outsider_of
 from ckpt_tui.store.plans.mentions import history_warnings, new_folder_warnings, outside_mentions, unreached_mentions
 from ckpt_tui.store.plans.moves import FROM_ELSEWHERE
 from ckpt_tui.store.plans.overwritten import Overwritten
-from ckpt_tui.store.questions.alike import lines_of
-from ckpt_tui.store.questions.checkpoints import Checkpoint, subject_of, summary_of
-from ckpt_tui.store.questions.disposable import is_project_file, is_scratch
-from ckpt_tui.store.questions.findings import find
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.project import Project
-from ckpt_tui.store.questions.work import is_work_of, may_be_work_of, paths_of
+from ckpt_tui.store.queries.alike import lines_of
+from ckpt_tui.store.queries.answers import find
+from ckpt_tui.store.queries.checkpoints import Checkpoint, subject_of, summary_of
+from ckpt_tui.store.queries.disposable import is_project_file, is_scratch
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.project import Project
+from ckpt_tui.store.queries.work import is_work_of, may_be_work_of, paths_of
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
-from ckpt_tui.store.state import ABSENT
-from ckpt_tui.store.wording import one_line
 
 
 def plan_revert(project: Project, checkpoint: Checkpoint, *later: Checkpoint) -> Plan:
@@ -76,13 +75,13 @@ class _Revert:
         summary = summary_of(call, self._history.session.root) if call else ""
         return f"{title}: {one_line(summary, 40)}" if summary else title
 
-    def _is_own(self, step: Step) -> bool:
+    def _is_own(self, step: Transition) -> bool:
         return any(is_work_of(step, self._history, checkpoint) for checkpoint in self._checkpoints)
 
-    def _may_be_own(self, step: Step) -> bool:
+    def _may_be_own(self, step: Transition) -> bool:
         return any(may_be_work_of(step, self._history, checkpoint) for checkpoint in self._checkpoints)
 
-    def _items(self, line: Line, steps: list[Step]) -> Iterator[Item]:
+    def _items(self, line: FileTimeline, steps: list[Transition]) -> Iterator[Item]:
         """A change during the prompt that may not be its work is offered too, but not taken back unasked."""
         history = self._history
         own, suspects = list(filter(self._is_own, steps)), list(filter(self._may_be_own, steps))
@@ -95,7 +94,7 @@ class _Revert:
             elif self._would_stop_halfway(item, outcome):
                 item = replace(item, conflict=FROM_ELSEWHERE)
             elif suspects:
-                item = replace(item, unproven=f"{named(suspects[0].actor)} or someone else made that change")
+                item = replace(item, unproven=f"{suspects[0].actor.label} or someone else made that change")
             elif outsiders:
                 item = replace(item, conflict=f"{outsider_of(outsiders[0], history)} changed it while this prompt ran")
             yield minding_hard_links(item)
@@ -107,11 +106,11 @@ class _Revert:
         then = find(self._history, item.path, self._start)
         return then.state == ABSENT and then.certainty is Certainty.EXACT
 
-    def _is_by_an_outsider_meanwhile(self, step: Step) -> bool:
+    def _is_by_an_outsider_meanwhile(self, step: Transition) -> bool:
         is_outsider = step.actor.author is Author.OUTSIDE and step.link is None
         return is_outsider and self._start <= step.actor.started and step.time <= self._end
 
-    def _is_worth_listing(self, item: Item, line: Line, steps: list[Step]) -> bool:
+    def _is_worth_listing(self, item: Item, line: FileTimeline, steps: list[Transition]) -> bool:
         if item.reason and not item.now.exists and is_scratch([step for step in steps if step.path == item.path]):
             return False
         if item.path in self._edited or item.path in self._saved:

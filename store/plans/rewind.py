@@ -7,30 +7,30 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 
-from ckpt_tui.store.disk import BEHIND_A_LINK
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.history.facts import BEGINNING, NOW, Author
-from ckpt_tui.store.history.line import Line, Since
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.content.disk import BEHIND_A_LINK
+from ckpt_tui.store.evidence.journal import restored_since
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.facts.events import BEGINNING, NOW, Author
+from ckpt_tui.store.facts.version import Evidence
+from ckpt_tui.store.history.infer.transitions import Transition, is_by
 from ckpt_tui.store.history.merging import without
-from ckpt_tui.store.history.steps import Step, is_by
-from ckpt_tui.store.history.version import Evidence
+from ckpt_tui.store.history.timeline import FileTimeline, Since
 from ckpt_tui.store.plans.draft import Draft
 from ckpt_tui.store.plans.items import item_of, merged_item, minding_hard_links, sparing_others
 from ckpt_tui.store.plans.mentions import history_warnings, new_folder_warnings, outside_mentions, unreached_mentions
 from ckpt_tui.store.plans.overwritten import Overwritten
-from ckpt_tui.store.questions.alike import lines_of
-from ckpt_tui.store.questions.checkpoints import Checkpoint
-from ckpt_tui.store.questions.disposable import is_project_file, is_scratch
-from ckpt_tui.store.questions.findings import Finding, find, partial_text
-from ckpt_tui.store.questions.history import History, touched_since
-from ckpt_tui.store.questions.project import Project
+from ckpt_tui.store.queries.alike import lines_of
+from ckpt_tui.store.queries.answers import Answer, find, partial_text
+from ckpt_tui.store.queries.checkpoints import Checkpoint
+from ckpt_tui.store.queries.disposable import is_project_file, is_scratch
+from ckpt_tui.store.queries.history import History, touched_since
+from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
-from ckpt_tui.store.sources.journal import restored_since
-from ckpt_tui.store.wanted import Wanted
 
 
 def plan_rewind(
-    project: Project, checkpoint: Checkpoint, still_wanted: Wanted = lambda: True, *, merge: bool = False
+    project: Project, checkpoint: Checkpoint, still_wanted: StillWanted = lambda: True, *, merge: bool = False
 ) -> Plan:
     """With `merge`, a file that others changed too loses only the session's changes."""
     project.require_folder()
@@ -38,7 +38,7 @@ def plan_rewind(
         return Rewind(history, checkpoint, merge=merge).plan()
 
 
-def plan_changes(project: Project, still_wanted: Wanted = lambda: True) -> Plan:
+def plan_changes(project: Project, still_wanted: StillWanted = lambda: True) -> Plan:
     """The rewind to the first prompt, less the files that only others changed."""
     project.require_folder()
     start = Checkpoint.before(project.session.turn("1"))
@@ -97,10 +97,10 @@ class Rewind:
         made = history.named(BEGINNING, self._moment) if self._checkpoint.part else ()
         return touched_since((path for path in made if is_project_file(path, root)), self._moment)
 
-    def _is_own(self, step: Step) -> bool:
+    def _is_own(self, step: Transition) -> bool:
         return is_by(step, self._history.session.id)
 
-    def _items(self, line: Line, since: Since) -> list[Item]:
+    def _items(self, line: FileTimeline, since: Since) -> list[Item]:
         items = [item for path in line.paths if (item := self._item(path, since))]
         if self._merge and any(item.mergeable for item in items):
             return list(self._merged(line, since))
@@ -115,45 +115,45 @@ class Rewind:
         may_be_ours = own or went_unseen or is_suspected or path in self._edited
         if not may_be_ours and (self._only_own or path not in self._recorded):
             return None
-        now, finding = history.now(path), find(history, path, self._moment)
-        if not (went_unseen or self._is_worth_listing(path, finding, since)):
+        now, answer = history.now(path), find(history, path, self._moment)
+        if not (went_unseen or self._is_worth_listing(path, answer, since)):
             return None
         author = (own or steps)[-1].actor if steps else None
         was_moved_here = any(step.is_move and step.link and step.link.arrives for step in own)
-        goes_back = was_moved_here and finding.state is not None and not finding.state.exists
-        item = item_of(path, now, finding, author, replaces_nothing=goes_back)
-        if finding.doubt and not now.exists:
+        goes_back = was_moved_here and answer.state is not None and not answer.state.exists
+        item = item_of(path, now, answer, author, replaces_nothing=goes_back)
+        if answer.doubt and not now.exists:
             item = replace(item, partial=partial_text(history, path, self._moment))
-        if finding.state == now:
-            return self._unchanged(item, finding, since)
+        if answer.state == now:
+            return self._unchanged(item, answer, since)
         return item if item.blocked else minding_hard_links(sparing_others(item, theirs, own, history))
 
-    def _is_worth_listing(self, path: str, finding: Finding, since: Since) -> bool:
+    def _is_worth_listing(self, path: str, answer: Answer, since: Since) -> bool:
         now, root, steps = self._history.now(path), self._history.project.root, since.by_path[path]
-        if finding.state is None and not (steps or path in since.of_unknown_author or path in self._recorded):
+        if answer.state is None and not (steps or path in since.of_unknown_author or path in self._recorded):
             return False
-        if now.obstacle and finding.state and not finding.state.exists:
-            return finding.evidence != Evidence.SNAPSHOT and path in self._edited
-        if finding.certainty is Certainty.UNCERTAIN and not now.exists and is_scratch(steps):
+        if now.obstacle and answer.state and not answer.state.exists:
+            return answer.evidence != Evidence.SNAPSHOT and path in self._edited
+        if answer.certainty is Certainty.UNCERTAIN and not now.exists and is_scratch(steps):
             return False
         if path in self._recorded or any(step.is_move for step in steps):
             return True
         is_lost_original = not now.exists and len(self._history.line(path).paths) > 1
         return is_lost_original or is_project_file(path, root)
 
-    def _unchanged(self, item: Item, finding: Finding, since: Since) -> Item:
+    def _unchanged(self, item: Item, answer: Answer, since: Since) -> Item:
         """One whose bytes are right stays among the items for now, because its spelling may not be."""
         is_behind_link = self._history.disk.folder_trouble(item.path) == BEHIND_A_LINK
-        if is_behind_link and finding.evidence != Evidence.SNAPSHOT and item.path in self._edited:
+        if is_behind_link and answer.evidence != Evidence.SNAPSHOT and item.path in self._edited:
             return replace(item, target=None, blocked=BEHIND_A_LINK)
         was_written = bool(since.by_path[item.path]) or item.path in self._edited
-        if (finding.doubt and was_written) or (finding.why and item.path in since.of_unknown_author):
+        if (answer.doubt and was_written) or (answer.why and item.path in since.of_unknown_author):
             return Item(
-                item.path, item.now, None, blocked=finding.why, certainty=Certainty.UNCERTAIN, author=item.author
+                item.path, item.now, None, blocked=answer.why, certainty=Certainty.UNCERTAIN, author=item.author
             )
         return Item(item.path, item.now, item.now, item.evidence)
 
-    def _merged(self, line: Line, since: Since) -> Iterator[Item]:
+    def _merged(self, line: FileTimeline, since: Since) -> Iterator[Item]:
         for path, outcome in without(line.resolution, since.steps, self._is_own).items():
             item = merged_item(path, self._history.now(path), outcome)
             if any(step.actor.author is Author.UNKNOWN for step in since.by_others[path]) and not item.blocked:

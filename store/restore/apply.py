@@ -11,20 +11,20 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from ckpt_tui.store.client.appending import log_debug
-from ckpt_tui.store.disk import Disk, status_of
-from ckpt_tui.store.errors import Problem, cause_of, explain
-from ckpt_tui.store.paths import folder_of, folders_above, inside, lineage
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.agents.claude.appending import log_debug
+from ckpt_tui.store.agents.transcripts import store_of_log
+from ckpt_tui.store.base.errors import Problem, cause_of, explain
+from ckpt_tui.store.base.paths import folder_of, folders_above, inside, lineage
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.system import Busy, birth_time, is_a_link, permissions, sync_files, sync_folders
+from ckpt_tui.store.content.disk import Disk, status_of
+from ckpt_tui.store.content.state import Shape
 from ckpt_tui.store.restore.batches import STOPPED, Batches, Progress
 from ckpt_tui.store.restore.entries import Entry, Written
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose, Report, Skip, goes_with
 from ckpt_tui.store.restore.recovery import settle_unfinished
 from ckpt_tui.store.restore.writer import CHANGED, remove_empty
-from ckpt_tui.store.state import Shape
-from ckpt_tui.store.system import Busy, birth_time, is_a_link, permissions, sync_files, sync_folders
-from ckpt_tui.store.transcripts import store_of_log
 
 __all__ = ["STOPPED", "Progress", "apply", "rehearse"]
 

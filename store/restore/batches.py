@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
-from ckpt_tui.store.errors import Problem, cause_of
+from ckpt_tui.store.base.errors import Problem, cause_of
+from ckpt_tui.store.base.system import sync_files
+from ckpt_tui.store.content.state import Shape
 from ckpt_tui.store.restore.databases import why_in_use
 from ckpt_tui.store.restore.entries import Entry, Written
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.order import Unit, rounds
 from ckpt_tui.store.restore.plan import Skip, goes_with
 from ckpt_tui.store.restore.writer import Writer, discard, why_failed
-from ckpt_tui.store.state import Shape
-from ckpt_tui.store.system import sync_files
 
 # Told how many files are done, and of how many. It returns False to stop at the next file.
 Progress = Callable[[int, int], bool]

@@ -9,15 +9,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
-from ckpt_tui.store import companions
-from ckpt_tui.store.blobs import start_of_packed
-from ckpt_tui.store.companions import HOT_JOURNAL, MID_WRITE, SCRATCH, SQLITE_HEADER, head_of
-from ckpt_tui.store.disk import status_of
-from ckpt_tui.store.history.version import Evidence
+from ckpt_tui.store.content import companions
+from ckpt_tui.store.content.blobs import start_of_packed
+from ckpt_tui.store.content.companions import HOT_JOURNAL, MID_WRITE, SCRATCH, SQLITE_HEADER, head_of
+from ckpt_tui.store.content.disk import status_of
+from ckpt_tui.store.content.state import Shape, State, look
+from ckpt_tui.store.facts.version import Evidence
 from ckpt_tui.store.restore.groups import share_reasons, tie
 from ckpt_tui.store.restore.in_use import users_of
 from ckpt_tui.store.restore.plan import Item
-from ckpt_tui.store.state import Shape, State, look
 
 # What a snapshot shows a path to have held, or why it does not know.
 Earlier = Callable[[str], State | str]

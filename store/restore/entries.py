@@ -20,10 +20,10 @@ from itertools import accumulate
 from typing import Any, BinaryIO, NamedTuple
 from zlib import crc32
 
-from ckpt_tui.store.blobs import Blobs
-from ckpt_tui.store.errors import Problem, TooNew
+from ckpt_tui.store.base.errors import Problem, TooNew
+from ckpt_tui.store.content.blobs import Blobs
+from ckpt_tui.store.content.state import ABSENT, Shape, State
 from ckpt_tui.store.restore.plan import Skip, makes_way
-from ckpt_tui.store.state import ABSENT, Shape, State
 
 VERSION = 2
 _PAGE = 128

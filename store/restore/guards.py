@@ -6,19 +6,19 @@ import os
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from ckpt_tui.store.codex.layout import ARCHIVE, LIVE
-from ckpt_tui.store.disk import Disk, folded
+from ckpt_tui.store.agents.codex.layout import ARCHIVE, LIVE
+from ckpt_tui.store.base.paths import folders_above, inside, is_here
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.settings import Settings, SettingsMistake, understood_settings
+from ckpt_tui.store.base.system import is_a_link, name_trouble
+from ckpt_tui.store.content.disk import Disk, folded
+from ckpt_tui.store.content.state import ABSENT, Shape, State
 from ckpt_tui.store.git.worktrees import project_of
-from ckpt_tui.store.paths import folders_above, inside, is_here
-from ckpt_tui.store.places import Places
 from ckpt_tui.store.restore.databases import Earlier, keep_together
 from ckpt_tui.store.restore.modes import kept_private, moved_from
 from ckpt_tui.store.restore.plan import Item
-from ckpt_tui.store.settings import Settings, SettingsMistake, understood_settings
 from ckpt_tui.store.snapshots.patterns import Exclusions
 from ckpt_tui.store.snapshots.rules import MAX_DEPTH
-from ckpt_tui.store.state import ABSENT, Shape, State
-from ckpt_tui.store.system import is_a_link, name_trouble
 
 _EXCLUDED = "config.toml excludes it from our copies, and an undo would need one"
 NOT_EMPTY = "it is a folder, and no longer empty"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection
 
-from ckpt_tui.store.system import LISTS_OPEN_FILES, is_locked
+from ckpt_tui.store.base.system import LISTS_OPEN_FILES, is_locked
 
 
 def users_of(paths: Collection[str]) -> dict[str, str]:

@@ -14,14 +14,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
-from ckpt_tui.store.blobs import Blobs
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import names_in, private_folder, remove, replace_whole
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.files import names_in, private_folder, remove, replace_whole
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.system import Lock, sync_folder
+from ckpt_tui.store.content.blobs import Blobs
+from ckpt_tui.store.content.state import State
 from ckpt_tui.store.restore.entries import Entry, EntryFile, Heading, Written, encoded
 from ckpt_tui.store.restore.plan import Purpose
-from ckpt_tui.store.state import State
-from ckpt_tui.store.system import Lock, sync_folder
 
 
 class Journal:

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from ckpt_tui.store.content.state import Shape, State
 from ckpt_tui.store.restore.plan import Item
-from ckpt_tui.store.state import Shape, State
 
 _OWNERS = 0o7700
 

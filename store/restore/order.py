@@ -8,10 +8,10 @@ from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from ckpt_tui.store.disk import folded
-from ckpt_tui.store.paths import folder_of, lineage
+from ckpt_tui.store.base.paths import folder_of, lineage
+from ckpt_tui.store.content.disk import folded
+from ckpt_tui.store.content.state import Shape
 from ckpt_tui.store.restore.entries import Written
-from ckpt_tui.store.state import Shape
 
 
 class Unit(NamedTuple):

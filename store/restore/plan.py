@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.history.facts import Actor
-from ckpt_tui.store.paths import inside
-from ckpt_tui.store.state import Shape, State
-from ckpt_tui.store.wording import count
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.content.state import Shape, State
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.facts.events import Actor
 
 ROLL_FORWARD = "A restore can't take these back; roll forward in git instead. The list is a best effort."
 

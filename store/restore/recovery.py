@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 
-from ckpt_tui.store.disk import Disk
-from ckpt_tui.store.files import names_in, remove
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.base.files import names_in, remove
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.system import Busy
+from ckpt_tui.store.content.disk import Disk
+from ckpt_tui.store.content.state import Shape
 from ckpt_tui.store.restore.entries import Entry, Written
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.writer import discard, remove_empty
-from ckpt_tui.store.state import Shape
-from ckpt_tui.store.system import Busy
 
 
 def interrupted_restore(places: Places) -> Entry | None:

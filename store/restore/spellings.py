@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from ckpt_tui.store.disk import Disk, folded
+from ckpt_tui.store.content.disk import Disk, folded
 from ckpt_tui.store.restore.groups import tie
 from ckpt_tui.store.restore.plan import Item
 

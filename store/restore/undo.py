@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from ckpt_tui.store.client.running import running_clients
-from ckpt_tui.store.disk import Disk, current
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.agents.claude.running import running_clients
+from ckpt_tui.store.agents.running import running_warnings
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.content.disk import Disk, current
+from ckpt_tui.store.content.state import ABSENT, Shape
 from ckpt_tui.store.restore.entries import Entry, Written
 from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose, SessionFiles
 from ckpt_tui.store.restore.recovery import interrupted_restore
-from ckpt_tui.store.running import running_warnings
-from ckpt_tui.store.state import ABSENT, Shape
 
 
 def plan_undo(places: Places, reference: str | None = None) -> Plan:

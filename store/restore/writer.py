@@ -8,14 +8,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from ckpt_tui.store.blobs import create, write_new
-from ckpt_tui.store.disk import Disk, folder_trouble
-from ckpt_tui.store.errors import Damaged, Problem, cause_of
-from ckpt_tui.store.files import make_folders, private_folder, remove
-from ckpt_tui.store.paths import folder_of, lineage, windows_name_trouble
-from ckpt_tui.store.restore.entries import Written
-from ckpt_tui.store.state import Shape, State, look
-from ckpt_tui.store.system import (
+from ckpt_tui.store.base.errors import Damaged, Problem, cause_of
+from ckpt_tui.store.base.files import make_folders, private_folder, remove
+from ckpt_tui.store.base.paths import folder_of, lineage, windows_name_trouble
+from ckpt_tui.store.base.system import (
     copy_attributes,
     is_a_link,
     make_link,
@@ -24,6 +20,10 @@ from ckpt_tui.store.system import (
     unlink,
     why_held,
 )
+from ckpt_tui.store.content.blobs import create, write_new
+from ckpt_tui.store.content.disk import Disk, folder_trouble
+from ckpt_tui.store.content.state import Shape, State, look
+from ckpt_tui.store.restore.entries import Written
 
 CHANGED = "it changed after the preview"
 _DAMAGED = "the saved copy of it is damaged, or changed after the preview"

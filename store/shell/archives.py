@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ckpt_tui.store.shell.invocations import Invocation
 from ckpt_tui.store.shell.options import split
-from ckpt_tui.store.shell.steps import Step
 from ckpt_tui.store.shell.words import place
 
 _TAR_VALUED = ("-f", "--file", "-C", "--directory", "--strip-components", "--exclude")
@@ -24,7 +24,7 @@ class Unpacking(NamedTuple):
     stripped: int = 0
 
 
-def unpacking_of(step: Step) -> Unpacking | None:
+def unpacking_of(step: Invocation) -> Unpacking | None:
     name, words = step.program.name, step.program.arguments
     if name == "unzip":
         given = split(words, ("-d", "-P"))

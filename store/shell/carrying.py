@@ -6,11 +6,11 @@ import posixpath
 from functools import lru_cache
 from typing import NamedTuple
 
-from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell.actions import Alter, Carry, Remove, Unnamed
+from ckpt_tui.store.shell.invocations import Invocation
 from ckpt_tui.store.shell.kinds import UNKNOWN, ShellKind
 from ckpt_tui.store.shell.model import operations_of, steps_in
-from ckpt_tui.store.shell.steps import Step
 from ckpt_tui.store.shell.words import is_pattern, place
 
 # They give a copy the time of its original, and leave the original where it is.
@@ -55,7 +55,7 @@ def _may_be_many(source: str) -> bool:
     return is_pattern(source) or not posixpath.splitext(source)[1]
 
 
-def _script(step: Step) -> str | None:
+def _script(step: Invocation) -> str | None:
     operands = [word for word in step.program.arguments if not word.startswith("-")]
     word = next(iter(operands), None) if step.program.name in _INTERPRETERS else step.program.word
     return place(word, step.cwd) if word and UNKNOWN not in word + step.cwd else None

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from posixpath import normpath
 
 from ckpt_tui.store.shell.actions import Carry, Operation, Remove, Write
-from ckpt_tui.store.shell.steps import Step
+from ckpt_tui.store.shell.invocations import Invocation
 from ckpt_tui.store.shell.words import place
 
 
@@ -18,7 +18,7 @@ class Detours:
         self._made: set[str] = set()
         self._copies: set[str] = set()
 
-    def straightened(self, step: Step, operations: Iterable[Operation]) -> list[Operation]:
+    def straightened(self, step: Invocation, operations: Iterable[Operation]) -> list[Operation]:
         """A file that is replaced by what was made of it is changed, and does not start afresh."""
         reads = {normpath(place(word, step.cwd)) for word in step.program.arguments} | set(map(normpath, step.inputs))
         reads_a_detour = not (reads.isdisjoint(self._made) and reads.isdisjoint(self._copies))

@@ -6,11 +6,11 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell.actions import Action, Alter, Unnamed
+from ckpt_tui.store.shell.invocations import Invocation
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.options import possible_values, split
-from ckpt_tui.store.shell.steps import Step
 from ckpt_tui.store.shell.words import blurred, place, spelled
 
 
@@ -95,7 +95,7 @@ FORMATTERS = {
 _ONLY_CHECKS = ("--check", "--check-only", "--diff", "--dry-run", "--verify-no-changes", "--test", "-check", "--lint")
 
 
-def formatted_by(step: Step, formatter: Formatter, operands: list[str]) -> list[Action]:
+def formatted_by(step: Invocation, formatter: Formatter, operands: list[str]) -> list[Action]:
     words = step.program.arguments
     given = {*words, *split(words).options}
     writes = not formatter.needs or not given.isdisjoint(formatter.needs)

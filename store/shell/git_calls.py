@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ckpt_tui.store.shell import utilities
 from ckpt_tui.store.shell.actions import Git, Operation, Write
+from ckpt_tui.store.shell.invocations import Invocation
 from ckpt_tui.store.shell.kinds import GIT_THAT_SPARES_FILES, UNKNOWN
 from ckpt_tui.store.shell.options import split
-from ckpt_tui.store.shell.steps import Step
 from ckpt_tui.store.shell.words import blurred, place
 from ckpt_tui.store.shell.wrappers import git_subcommand
 
@@ -20,7 +20,7 @@ _GIT_WITH_VERBS = frozenset({"stash", "worktree", "submodule", "lfs", "sparse-ch
 _READING_VERBS = frozenset({"list", "show", "status", "log", "ls-files", "summary"})
 
 
-def git_operations(step: Step) -> list[Operation]:
+def git_operations(step: Invocation) -> list[Operation]:
     subcommand, rest, folder = git_subcommand(step.program.arguments)
     inner = step._replace(program=step.program._replace(arguments=rest), cwd=place(folder, step.cwd))
     if subcommand == "mv":

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import re
 
-from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.base.system import HAS_GNU_PROGRAMS
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell.actions import Alter, Editor, Operation, Unnamed, Write
+from ckpt_tui.store.shell.invocations import Invocation
 from ckpt_tui.store.shell.options import split
 from ckpt_tui.store.shell.perl import perl_editor
 from ckpt_tui.store.shell.sed import sed_editor
 from ckpt_tui.store.shell.sed_writes import files_written_by
-from ckpt_tui.store.shell.steps import Step
 from ckpt_tui.store.shell.words import is_device, is_plain, place
-from ckpt_tui.store.system import HAS_GNU_PROGRAMS
 
 _SED_IN_PLACE = re.compile(r"(?:-([Ernsuz]*)i|--in-place=?)(.*)", re.DOTALL)
 _SED_VALUED = ("-e", "--expression", "-f", "--file", "-l")
 _PERL_SWITCHES = re.compile(r"-((?:[pnlaw]|0[0-7]*)*)(?:i(.*)|([eE]))?")
 
 
-def edits_in_place(step: Step) -> list[Operation] | None:
+def edits_in_place(step: Invocation) -> list[Operation] | None:
     """None if it is no such command."""
     if not step.program.standard:
         return None
@@ -33,7 +33,7 @@ def edits_in_place(step: Step) -> list[Operation] | None:
     return None
 
 
-def _sed(step: Step) -> list[Operation]:
+def _sed(step: Invocation) -> list[Operation]:
     words = list(step.program.arguments)
     backup = None
     gnu = HAS_GNU_PROGRAMS
@@ -75,7 +75,7 @@ def _starts_with_a_bsd_ending(before: list[str], after: list[str]) -> bool:
     return not split(before, _SED_VALUED).operands and bool(split(after[1:], _SED_VALUED).operands)
 
 
-def _perl(step: Step) -> list[Operation] | None:
+def _perl(step: Invocation) -> list[Operation] | None:
     words = step.program.arguments
     switches, scripts = "", []
     backup = None
@@ -98,7 +98,7 @@ def _perl(step: Step) -> list[Operation] | None:
 
 
 def _altered(
-    step: Step, files: list[str], editor: Editor | None, backup: str, *, certain: bool = True
+    step: Invocation, files: list[str], editor: Editor | None, backup: str, *, certain: bool = True
 ) -> list[Operation]:
     if not re.fullmatch(r"[\w.~-]*", backup):
         return [Operation(Unnamed(Reach.ANY_FILE))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from enum import Enum, auto
 
-from ckpt_tui.store.paths import from_windows
+from ckpt_tui.store.base.paths import from_windows
 
 # Stands for a word, or a part of one, whose value only the running shell knew.
 UNKNOWN = "\0"

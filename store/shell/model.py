@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell import utilities
 from ckpt_tui.store.shell.actions import Action, Alter, Git, MakeFolder, Operation, RemoveFolder, Unnamed, Write
 from ckpt_tui.store.shell.archives import unpacking_of
@@ -16,10 +16,10 @@ from ckpt_tui.store.shell.budget import MAX_BYTES, Budget, OverBudget
 from ckpt_tui.store.shell.detours import Detours
 from ckpt_tui.store.shell.git_calls import git_operations, git_writes
 from ckpt_tui.store.shell.in_place import edits_in_place
+from ckpt_tui.store.shell.invocations import Invocation, steps_of
 from ckpt_tui.store.shell.kinds import UNKNOWN, ShellKind
 from ckpt_tui.store.shell.placing import placed
 from ckpt_tui.store.shell.programs import effects_of
-from ckpt_tui.store.shell.steps import Step, steps_of
 
 # By command; see `remembered`.
 REMEMBERED: dict[str, tuple[Operation, ...]] = {}
@@ -30,7 +30,7 @@ def operations_of(command: str, shell: ShellKind = ShellKind.POSIX) -> tuple[Ope
     return _parsed(command, shell) if operations is None else operations
 
 
-def steps_in(command: str, shell: ShellKind) -> tuple[Step, ...]:
+def steps_in(command: str, shell: ShellKind) -> tuple[Invocation, ...]:
     if shell is ShellKind.POSIX:
         return steps_of(command)
     # Its patterns are slow to compile, and most sessions never use it.
@@ -44,7 +44,7 @@ def _parsed(command: str, shell: ShellKind) -> tuple[Operation, ...]:
     return operations_in(steps_in(command, shell))
 
 
-def operations_in(steps: tuple[Step, ...]) -> tuple[Operation, ...]:
+def operations_in(steps: tuple[Invocation, ...]) -> tuple[Operation, ...]:
     """Past the budget, the command may have done anything."""
     operations, budget, sizes = [], Budget(), Counter[str]()
     try:
@@ -56,7 +56,7 @@ def operations_in(steps: tuple[Step, ...]) -> tuple[Operation, ...]:
     return _sharing_the_budget(operations)
 
 
-def each_operation(steps: tuple[Step, ...]) -> Iterator[Operation]:
+def each_operation(steps: tuple[Invocation, ...]) -> Iterator[Operation]:
     """With no budget."""
     detours = Detours()
     for step in steps:
@@ -87,7 +87,7 @@ def _sharing_the_budget(operations: list[Operation]) -> tuple[Operation, ...]:
     return tuple(one._replace(action=with_its_share(one.action)) for one in operations) if edits else tuple(operations)
 
 
-def folders_worked_in(steps: tuple[Step, ...]) -> Iterator[str]:
+def folders_worked_in(steps: tuple[Invocation, ...]) -> Iterator[str]:
     """Where a program that may write any file ran, or unpacked an archive."""
     for step in steps:
         if any(operation.action == Unnamed(Reach.ANY_FILE) for operation in _of_program(step)):
@@ -117,7 +117,7 @@ def writes(action: Action) -> bool:
     return not isinstance(action, MakeFolder | RemoveFolder)
 
 
-def _of_step(step: Step) -> list[Operation]:
+def _of_step(step: Invocation) -> list[Operation]:
     own = _of_program(step)
     if not step.footing.checked and any(posixpath.dirname(output.path) != step.cwd for output in step.outputs):
         # The shell does not start a program whose output it can't open.
@@ -130,7 +130,7 @@ def _of_step(step: Step) -> list[Operation]:
     return own + redirects
 
 
-def _of_program(step: Step) -> list[Operation]:
+def _of_program(step: Invocation) -> list[Operation]:
     name, arguments = step.program.name, step.program.arguments
     if arguments[-1:] in (["--version"], ["-version"], ["--help"]) and "--" not in arguments:
         return []

@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import pairwise
 
-from ckpt_tui.store.client.session import Act, Call
+from ckpt_tui.store.agents.session import Act, Call
+from ckpt_tui.store.shell.invocations import Invocation, steps_of
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.model import may_write
 from ckpt_tui.store.shell.options import split
-from ckpt_tui.store.shell.steps import Step, steps_of
 from ckpt_tui.store.shell.words import spelled
 from ckpt_tui.store.shell.wrappers import git_subcommand
 
@@ -95,7 +95,7 @@ def effects_of_command(command: str, patterns: tuple[str, ...]) -> tuple[str, ..
     return tuple(dict.fromkeys(filter(None, labels)))
 
 
-def _label(step: Step, patterns: tuple[str, ...]) -> str | None:
+def _label(step: Invocation, patterns: tuple[str, ...]) -> str | None:
     program, arguments = step.program.name, [spelled(word) for word in step.program.arguments]
     whole = " ".join([program, *arguments])
     for pattern in patterns:
@@ -170,7 +170,7 @@ def _request_writes(program: str, arguments: list[str]) -> bool:
     return not given.has("-G", "--get") and any(map(_SENDS_A_BODY.match, options))
 
 
-def _changes_the_host(step: Step) -> bool:
+def _changes_the_host(step: Invocation) -> bool:
     """By the remote command, which may also come on its input."""
     before_host = split(step.program.arguments, _SSH_VALUED, in_front=True)
     after_host = split(before_host.operands[1:], _SSH_VALUED, in_front=True)

@@ -6,7 +6,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell.actions import (
     Action,
     Alter,

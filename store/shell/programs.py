@@ -7,14 +7,14 @@ import re
 from collections.abc import Collection
 from itertools import pairwise
 
-from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell import tables
 from ckpt_tui.store.shell.actions import Action, Unnamed, Write
 from ckpt_tui.store.shell.formatters import FORMATTERS, formatted_by
+from ckpt_tui.store.shell.invocations import Invocation
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.options import split
 from ckpt_tui.store.shell.scripts import MOVING_CODE, reach_of_script
-from ckpt_tui.store.shell.steps import Step
 from ckpt_tui.store.shell.words import blurred, is_device, place
 from ckpt_tui.store.shell.wrappers import SHELLS
 
@@ -72,7 +72,7 @@ _ACTIVATES = re.compile(r"activate|\.env(?:\.\w+)?|env|nvm\.sh|\.\w+rc|\.\w*prof
 _TEST_SCRIPT = re.compile(r"(?:run[-_])?tests?(?:[-_]\w+)?\.\w+|.*[-_.](?:test|spec)\.\w+")
 
 
-def effects_of(step: Step) -> list[Action]:
+def effects_of(step: Invocation) -> list[Action]:
     name, words = step.program.name, step.program.arguments
     if name == "" or _ONLY_LISTS.match(" ".join([name, *words[:1]])):
         return []
@@ -98,7 +98,7 @@ def _is_file(word: str) -> bool:
     return word not in ("", "-") and not is_device(word)
 
 
-def _outputs(step: Step) -> list[str]:
+def _outputs(step: Invocation) -> list[str]:
     name, words = step.program.name, step.program.arguments
     if name in ("uniq", "xxd", "json.tool"):
         valued = () if name == "uniq" else ("-f", "-s", "-w", "-l", "-c", "-g", "--indent")
@@ -115,7 +115,7 @@ def _outputs(step: Step) -> list[str]:
     return split(words, [*options, "-X", "-H"]).values(*options)
 
 
-def _by_tables(step: Step) -> list[Action]:
+def _by_tables(step: Invocation) -> list[Action]:
     name, words = step.program.name, step.program.arguments
     valued = (*_VALUED, "-f") if name in ("make", "docker", "docker-compose") else _VALUED
     arguments = split(words, valued)
@@ -137,14 +137,14 @@ def _by_tables(step: Step) -> list[Action]:
     return [_UNLIKELY] if _TEST_SCRIPT.fullmatch(name) else [_ANYTHING]
 
 
-def _unless_fixing(step: Step, updating: Collection[str]) -> Unnamed:
+def _unless_fixing(step: Invocation, updating: Collection[str]) -> Unnamed:
     words = step.program.arguments
     if any(word in updating or _UPDATES_SNAPSHOTS.fullmatch(word) for word in words):
         return _ANYTHING
     return Unnamed(Reach.EXISTING_FILES) if {"--fix", "--write", "--autofix"} & set(words) else _UNLIKELY
 
 
-def _of_task(step: Step, operands: list[str]) -> list[Action]:
+def _of_task(step: Invocation, operands: list[str]) -> list[Action]:
     name, words = step.program.name, step.program.arguments
     tasks = [word for word in operands if word not in ("run", "run-script") and "=" not in word and not word.isdigit()]
     if name not in ("make", "mvn", "mvnw", "gradle", "gradlew"):
@@ -169,7 +169,7 @@ def _of_task(step: Step, operands: list[str]) -> list[Action]:
     return found
 
 
-def _of_interpreter(step: Step) -> list[Action]:
+def _of_interpreter(step: Invocation) -> list[Action]:
     name, giving = step.program.name, _INTERPRETERS[step.program.name]
     arguments = split(step.program.arguments, [*giving, "-W", "-X"], in_front=True)
     script = "\n".join(arguments.values(*giving))
@@ -193,7 +193,7 @@ def _of_interpreter(step: Step) -> list[Action]:
     return [Unnamed(reach, may_move=reach is Reach.ANY_FILE and bool(MOVING_CODE.search(script)))]
 
 
-def _of_sqlite(step: Step) -> list[Action]:
+def _of_sqlite(step: Invocation) -> list[Action]:
     database, *statements = split(step.program.arguments, ("-separator", "-cmd")).operands or [":memory:"]
     sql = " ".join(statements) or step.given or UNKNOWN
     if re.search(r"\.(?:output|once|backup|save|shell|system)\b", sql):

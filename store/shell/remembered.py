@@ -9,12 +9,12 @@ import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
-from ckpt_tui.store.cached import UNUSABLE, CacheFile
-from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.base.cached import UNUSABLE, CacheFile
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell import model, outside
 from ckpt_tui.store.shell.actions import Operation, Unnamed
-from ckpt_tui.store.shell.steps import steps_of
-from ckpt_tui.store.wanted import Wanted
+from ckpt_tui.store.shell.invocations import steps_of
 
 _WORTH_SAVING = 200
 # Those of the sessions opened before, which a question about a whole project still needs.
@@ -28,7 +28,7 @@ def study(
     commands: Collection[str],
     patterns: tuple[str, ...],
     file: CacheFile,
-    still_wanted: Wanted,
+    still_wanted: StillWanted,
     progress: Callable[[float], object],
 ) -> None:
     """Afterwards `operations_of` and `outside_effects` answer for those commands without parsing them."""

@@ -7,7 +7,7 @@ import re
 import sys
 import warnings
 
-from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell.kinds import UNKNOWN
 
 # In any common language.

@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ckpt_tui.store.base.system import WINDOWS
 from ckpt_tui.store.shell.actions import Editor
 from ckpt_tui.store.shell.budget import MAX_BYTES, PER_ITEM, EditBudget, OverBudget
 from ckpt_tui.store.shell.patterns import Locale, Pattern, Syntax, Unsure, as_seen_in
-from ckpt_tui.store.system import WINDOWS
 
 _ADDRESS = r"[1-9][0-9]{0,8}|\$|/(?:\\.|[^/\\\n])+/"
 _HEAD = re.compile(rf"(?:({_ADDRESS})(?:,({_ADDRESS}))?)? *(!?) *([sdaic])")

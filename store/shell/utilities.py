@@ -6,8 +6,8 @@ import posixpath
 import re
 from collections.abc import Callable
 
-from ckpt_tui.store.history.facts import Reach
-from ckpt_tui.store.paths import has_drive
+from ckpt_tui.store.base.paths import has_drive
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell.actions import (
     Alter,
     Carry,
@@ -19,10 +19,10 @@ from ckpt_tui.store.shell.actions import (
     Unnamed,
     Write,
 )
+from ckpt_tui.store.shell.invocations import Invocation
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.modes import mode_change
 from ckpt_tui.store.shell.options import possible_values, split
-from ckpt_tui.store.shell.steps import Step
 from ckpt_tui.store.shell.words import blurred, is_device, is_pattern, place
 
 _RECURSIVE = ("-r", "-R", "--recursive")
@@ -33,11 +33,11 @@ _PLAIN_CARRYING = (
 )
 
 
-def _paths(words: list[str], step: Step) -> list[str]:
+def _paths(words: list[str], step: Invocation) -> list[str]:
     return [place(word, step.cwd) for word in words if word and not is_device(word)]
 
 
-def rm(step: Step) -> list[Operation]:
+def rm(step: Invocation) -> list[Operation]:
     arguments = split(step.program.arguments)
     certain = not arguments.has(*_MAY_DECLINE)
     paths = _paths(arguments.operands, step)
@@ -48,7 +48,7 @@ def rm(step: Step) -> list[Operation]:
     return [Operation(Remove(path, recursive, must_exist=must_exist), certain) for path in paths]
 
 
-def git_rm(step: Step) -> list[Operation]:
+def git_rm(step: Invocation) -> list[Operation]:
     arguments = split(step.program.arguments)
     if arguments.has("--cached", "-n", "--dry-run"):
         return []
@@ -60,22 +60,22 @@ def git_rm(step: Step) -> list[Operation]:
     return [Operation(Remove(path, arguments.has("-r"), tracked_only=True), certain) for path in paths]
 
 
-def mv(step: Step) -> list[Operation]:
+def mv(step: Invocation) -> list[Operation]:
     return _carry(step, moves=True)
 
 
-def git_mv(step: Step) -> list[Operation]:
+def git_mv(step: Invocation) -> list[Operation]:
     if split(step.program.arguments).has("-n", "--dry-run"):
         return []
     # It refuses a file that is not tracked, which is common.
     return [Operation(moving.action, moving.certain and step.footing.checked) for moving in mv(step)]
 
 
-def cp(step: Step) -> list[Operation]:
+def cp(step: Invocation) -> list[Operation]:
     return _carry(step, moves=False)
 
 
-def _carry(step: Step, *, moves: bool) -> list[Operation]:
+def _carry(step: Invocation, *, moves: bool) -> list[Operation]:
     arguments = split(step.program.arguments, ("-t", "--target-directory", "-S"))
     folders = arguments.values("-t", "--target-directory")
     words = [*arguments.operands, *folders]
@@ -96,7 +96,7 @@ def _carry(step: Step, *, moves: bool) -> list[Operation]:
     return [Operation(Carry(source, destination, moves, recursive, keeps_mode, into), certain) for source in sources]
 
 
-def tee(step: Step) -> list[Operation]:
+def tee(step: Invocation) -> list[Operation]:
     arguments = split(step.program.arguments)
     paths = _paths(arguments.operands, step)
     are_distinct = len(set(paths)) == len(paths) and UNKNOWN not in "".join(paths)
@@ -104,36 +104,36 @@ def tee(step: Step) -> list[Operation]:
     return [Operation(Write(path, data, arguments.has("-a", "--append"))) for path in paths]
 
 
-def touch(step: Step) -> list[Operation]:
+def touch(step: Invocation) -> list[Operation]:
     arguments = split(step.program.arguments, ("-d", "-t", "-r", "--date", "--reference"))
     if arguments.has("-c", "--no-create", "-h"):
         return []
     return [Operation(Write(path, b"", appends=True)) for path in _paths(arguments.operands, step)]
 
 
-def truncate(step: Step) -> list[Operation]:
+def truncate(step: Invocation) -> list[Operation]:
     arguments = split(step.program.arguments, ("-s", "--size", "-r"))
     empties = arguments.values("-s", "--size") == ["0"] and arguments.only("-s --size")
     return [Operation(Write(path, b"") if empties else Alter(path)) for path in _paths(arguments.operands, step)]
 
 
-def chmod(step: Step) -> list[Operation]:
+def chmod(step: Invocation) -> list[Operation]:
     words = [word for word in step.program.arguments if not re.fullmatch("-[Rfvc]+|--(recursive|verbose)?", word)]
     recursive = any(re.fullmatch("-[fvc]*R[fvc]*|--recursive", word) for word in step.program.arguments)
     apply = mode_change(words[0]) if words else None
     return [Operation(ChangeMode(path, apply, recursive)) for path in _paths(words[1:], step)]
 
 
-def mkdir(step: Step) -> list[Operation]:
+def mkdir(step: Invocation) -> list[Operation]:
     arguments = split(step.program.arguments, ["-m"])
     return [Operation(MakeFolder(path, arguments.has("-p", "--parents"))) for path in _paths(arguments.operands, step)]
 
 
-def rmdir(step: Step) -> list[Operation]:
+def rmdir(step: Invocation) -> list[Operation]:
     return [Operation(RemoveFolder(path)) for path in _paths(split(step.program.arguments).operands, step)]
 
 
-def ln(step: Step) -> list[Operation]:
+def ln(step: Invocation) -> list[Operation]:
     """Also `install` and `rsync`: the last operand is written, or something under it."""
     arguments = split(step.program.arguments, ("-m", "-o", "-g", "-e", "--exclude", "--include"))
     if step.program.name == "rsync" and arguments.has("-n", "--dry-run"):
@@ -149,17 +149,17 @@ def ln(step: Step) -> list[Operation]:
     return [Operation(Unnamed(Reach.ANY_FILE, _written_by_ln(sources, word, step))) for word in local]
 
 
-def _written_by_ln(sources: list[str], destination: str, step: Step) -> str:
+def _written_by_ln(sources: list[str], destination: str, step: Invocation) -> str:
     if step.program.name == "ln" and len(sources) == 1 and destination.endswith((".", "/")):
         destination = posixpath.join(destination, posixpath.basename(sources[0]))
     return blurred(place(destination, step.cwd))
 
 
-def alters_operands(step: Step) -> list[Operation]:
+def alters_operands(step: Invocation) -> list[Operation]:
     return [Operation(Alter(path)) for path in _paths(split(step.program.arguments).operands, step)]
 
 
-UTILITIES: dict[str, Callable[[Step], list[Operation]]] = {
+UTILITIES: dict[str, Callable[[Invocation], list[Operation]]] = {
     "rm": rm, "unlink": rm, "rimraf": rm, "trash": rm, "mv": mv, "cp": cp, "tee": tee, "touch": touch,
     "truncate": truncate, "chmod": chmod, "mkdir": mkdir, "rmdir": rmdir, "ln": ln, "install": ln, "rsync": ln,
     "scp": ln, "dos2unix": alters_operands, "unix2dos": alters_operands, "shred": alters_operands,

@@ -9,7 +9,7 @@ from __future__ import annotations
 import posixpath
 import re
 
-from ckpt_tui.store.paths import has_drive
+from ckpt_tui.store.base.paths import has_drive
 from ckpt_tui.store.shell.budget import PER_ITEM, Budget, Variables
 from ckpt_tui.store.shell.kinds import UNKNOWN
 

@@ -6,15 +6,15 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from ckpt_tui.store.blobs import is_stored
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.places import Places
-from ckpt_tui.store.settings import load_settings
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.settings import load_settings
+from ckpt_tui.store.base.system import is_a_link
+from ckpt_tui.store.content.blobs import is_stored
+from ckpt_tui.store.content.state import State
 from ckpt_tui.store.snapshots import scan, shelf
 from ckpt_tui.store.snapshots.rules import A_CACHE
 from ckpt_tui.store.snapshots.trees import NOT_REACHED, Manifest, Tree
-from ckpt_tui.store.state import State
-from ckpt_tui.store.system import is_a_link
 
 _SCAN_SECONDS = 60
 

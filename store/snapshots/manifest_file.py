@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from hashlib import sha256
 
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import load_document
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.files import load_document
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

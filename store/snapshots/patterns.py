@@ -6,8 +6,8 @@ import os
 import re
 from functools import lru_cache
 
-from ckpt_tui.store.paths import inside, shown
-from ckpt_tui.store.settings import Settings
+from ckpt_tui.store.base.paths import inside, shown
+from ckpt_tui.store.base.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ckpt_tui.store.client.appending import checked_title
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import remove
-from ckpt_tui.store.paths import lineage
-from ckpt_tui.store.places import Places
-from ckpt_tui.store.settings import load_settings
+from ckpt_tui.store.agents.claude.appending import checked_title
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.files import remove
+from ckpt_tui.store.base.paths import lineage
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.settings import load_settings
 from ckpt_tui.store.snapshots.shelf import POINT, Shelf
 from ckpt_tui.store.snapshots.trees import Manifest, read_manifest, readable_manifests
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ckpt_tui.store.settings import Settings
+from ckpt_tui.store.base.settings import Settings
+from ckpt_tui.store.base.system import LONGEST_PATH
 from ckpt_tui.store.snapshots.patterns import Exclusions, patterns_of
-from ckpt_tui.store.system import LONGEST_PATH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

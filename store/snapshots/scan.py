@@ -14,14 +14,14 @@ import time
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b, sha256
 
-from ckpt_tui.store import companions
-from ckpt_tui.store.blobs import Blobs, digest_of, read_file
-from ckpt_tui.store.errors import cause_of
+from ckpt_tui.store.base.errors import cause_of
+from ckpt_tui.store.base.system import read_link
+from ckpt_tui.store.content import companions
+from ckpt_tui.store.content.blobs import Blobs, digest_of, read_file
 from ckpt_tui.store.snapshots.rules import Rules
 from ckpt_tui.store.snapshots.statuses import Status, statuses_in, statuses_of
 from ckpt_tui.store.snapshots.torn import copied_mid_write
 from ckpt_tui.store.snapshots.workers import in_processes
-from ckpt_tui.store.system import read_link
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,17 +7,18 @@ import os
 import time
 from hashlib import sha256
 
-from ckpt_tui.store.blobs import Blobs
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import names_in, private_folder, replace_whole
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.files import names_in, private_folder, replace_whole
+from ckpt_tui.store.base.paths import inside, lineage
+from ckpt_tui.store.base.settings import Settings
+from ckpt_tui.store.base.system import Lock, sync_files, sync_folder
+from ckpt_tui.store.content.blobs import Blobs
 from ckpt_tui.store.git.worktrees import is_home_or_above
-from ckpt_tui.store.paths import inside, lineage
-from ckpt_tui.store.settings import Settings
-from ckpt_tui.store.snapshots import manifest_file, named
+from ckpt_tui.store.snapshots import extra_paths as named
+from ckpt_tui.store.snapshots import manifest_file
 from ckpt_tui.store.snapshots.rules import Rules
 from ckpt_tui.store.snapshots.scan import FOLDER, LEFT_OUT, Scan
 from ckpt_tui.store.snapshots.stat_cache import StatCache, last_snapshot_in
-from ckpt_tui.store.system import Lock, sync_files, sync_folder
 
 START, PROMPT, STOP, END, POINT = "start", "prompt", "stop", "end", "point"
 # Around a command. There are many, so their names tell them from the rest.

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from ckpt_tui.store.files import replace_whole
+from ckpt_tui.store.base.files import replace_whole
 from ckpt_tui.store.snapshots.scan import Cache, Scan, Scanned
 
 _LAYOUT = 2

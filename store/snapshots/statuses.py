@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from operator import attrgetter
 
-from ckpt_tui.store.system import FOLDER_FLAGS, is_link
+from ckpt_tui.store.base.system import FOLDER_FLAGS, is_link
 
 # Mode, size, modified, changed, inode, links.
 Status = tuple[int, int, int, int, int, int]

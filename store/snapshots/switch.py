@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import time
 
-from ckpt_tui.store.files import load_document, private_folder, private_opener, save_document
+from ckpt_tui.store.base.files import load_document, private_folder, private_opener, save_document
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.wording import timestamp
 from ckpt_tui.store.git.worktrees import all_worktrees, is_home_or_above, project_of, worktree_of
-from ckpt_tui.store.paths import inside
-from ckpt_tui.store.wording import timestamp
 
 VERSION = 1
 _MAX_LOG = 200_000

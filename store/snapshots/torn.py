@@ -6,8 +6,8 @@ import os
 import stat
 from collections.abc import Callable, Mapping
 
-from ckpt_tui.store import companions
-from ckpt_tui.store.blobs import digest_of
+from ckpt_tui.store.content import companions
+from ckpt_tui.store.content.blobs import digest_of
 from ckpt_tui.store.snapshots.statuses import Status, status_of
 
 

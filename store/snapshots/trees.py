@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from ckpt_tui.store.blobs import Blobs
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.system import permissions
+from ckpt_tui.store.content.blobs import Blobs
+from ckpt_tui.store.content.state import ABSENT, Shape, State
 from ckpt_tui.store.snapshots import scan
 from ckpt_tui.store.snapshots.manifest_file import load_fields
 from ckpt_tui.store.snapshots.rules import A_CACHE
 from ckpt_tui.store.snapshots.shelf import id_of, manifests_in, shelves_written_since
-from ckpt_tui.store.state import ABSENT, Shape, State
-from ckpt_tui.store.system import permissions
 
 NOT_REACHED = "its folder was not reached"
 

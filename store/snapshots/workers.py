@@ -5,7 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 
-from ckpt_tui.store.system import CAN_FORK, fork, usable_cores
+from ckpt_tui.store.base.system import CAN_FORK, fork, usable_cores
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

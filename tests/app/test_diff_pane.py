@@ -6,8 +6,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from ckpt_tui.store.editor import editor_command
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.content.editor import editor_command
 from tests.driving import use
 from tests.store.test_hunks import numbered
 from tests.support import edited, posix_only

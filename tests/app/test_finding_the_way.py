@@ -7,7 +7,7 @@ import time
 import pytest
 
 from ckpt_tui.app.requests import OpenReader
-from ckpt_tui.store.questions import opening
+from ckpt_tui.store.queries import opening
 from tests.driving import use
 from tests.support import edited, new_stage
 

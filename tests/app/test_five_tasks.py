@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ckpt_tui.app.cli.arguments import UsageError, parse
-from ckpt_tui.store.questions.chronicle import Chronicle
+from ckpt_tui.store.queries.chronicle import Chronicle
 from tests.driving import use
 from tests.support import commit, git, new_stage, posix_only
 

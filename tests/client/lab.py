@@ -17,7 +17,7 @@ import uuid
 from functools import cache
 from pathlib import Path
 
-from ckpt_tui.store.system import Lock
+from ckpt_tui.store.base.system import Lock
 from tests.client.scripted_api import Call, Json, ScriptedApi
 
 RELEASES = Path(os.environ.get("CLAUDE_RELEASES", Path(tempfile.gettempdir()) / "claude-releases"))

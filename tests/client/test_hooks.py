@@ -47,7 +47,7 @@ def test_what_the_shell_removed_needs_no_force_and_uninstalling_leaves_no_trace(
 
 
 def test_a_hook_that_needs_no_shell_is_run_too(story, lab, cli, home, monkeypatch):
-    monkeypatch.setattr("ckpt_tui.store.keep.entries.HAS_POSIX_SHELL", False)
+    monkeypatch.setattr("ckpt_tui.store.hooks.entries.HAS_POSIX_SHELL", False)
     cli.json("hooks", "install", "--yes")
     assert isinstance(hook_line(lab.config), list)
     scenarios.shell(story)

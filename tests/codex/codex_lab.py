@@ -17,7 +17,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from ckpt_tui.store.system import Lock
+from ckpt_tui.store.base.system import Lock
 from tests.client.lab import OUTER_ENVIRONMENT
 
 Json = dict[str, Any]

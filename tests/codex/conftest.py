@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ckpt_tui.store.system import birth_time
+from ckpt_tui.store.base.system import birth_time
 from tests.codex import recordings
 
 
@@ -17,7 +17,7 @@ def _give_back_birth_times(born, monkeypatch):
         real = birth_time(path)
         return unpacked.get((path, real), real)
 
-    for module in ("sources.today", "plans.moves", "restore.apply"):
+    for module in ("evidence.disk", "plans.moves", "restore.apply"):
         monkeypatch.setattr(f"ckpt_tui.store.{module}.birth_time", as_recorded)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import zstandard
 
-from ckpt_tui.store.system import birth_time
+from ckpt_tui.store.base.system import birth_time
 from tests.client.blanking import blanked as blanked_of_claude
 from tests.codex.codex_lab import RELEASE
 from tests.codex.scenarios import SCENARIOS, Play

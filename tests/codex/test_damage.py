@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ckpt_tui.store.codex.diffs import hunks_of
-from ckpt_tui.store.history.exact_patching import play_exactly
+from ckpt_tui.store.agents.codex.diffs import hunks_of
+from ckpt_tui.store.facts.exact_patching import play_exactly
 from tests.codex.recordings import rollouts_in, unpack
 from tests.support import PARTIAL, posix_only
 from tests.trees import tree_of

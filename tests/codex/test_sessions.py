@@ -236,7 +236,7 @@ for command in ("sessions", "sessions --agent all", "log", "restore {stage.id} 1
 print(*(name for name in sys.modules if "codex." in name or "zstd" in name))
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1]
-    assert loaded == "ckpt_tui.store.codex.layout"
+    assert loaded == "ckpt_tui.store.agents.codex.layout"
     assert not places.codex.exists()
 
     async def scene(user):

@@ -1,13 +1,13 @@
 """Short ways to write facts for the resolver. Times are small numbers, and the files are /p/a, /p/b and so on."""
 
-from ckpt_tui.store.client.changes import Edit, Replacement
-from ckpt_tui.store.history.doubts import Doubt
-from ckpt_tui.store.history.effects import Append, Replace, Rewrite, Transfer, Unrecorded
-from ckpt_tui.store.history.facts import NOW, Actor, Author, Change, Gap, Observation, Reach
-from ckpt_tui.store.history.gaps import Gaps
-from ckpt_tui.store.history.line import Line
-from ckpt_tui.store.history.version import Evidence, Version
-from ckpt_tui.store.state import State
+from ckpt_tui.store.agents.changes import Edit, Replacement
+from ckpt_tui.store.content.state import State
+from ckpt_tui.store.facts.doubts import Doubt
+from ckpt_tui.store.facts.effects import Append, Replace, Rewrite, Transfer, Unrecorded
+from ckpt_tui.store.facts.events import NOW, Actor, Author, Change, Gap, Observation, Reach
+from ckpt_tui.store.facts.gaps import Gaps
+from ckpt_tui.store.facts.version import Evidence, Version
+from ckpt_tui.store.history.timeline import FileTimeline
 
 US, THEM = "us", "them"
 
@@ -105,7 +105,7 @@ def line_of(*facts, **files):
     files = {"a": [fact for fact in facts if not isinstance(fact, Gap)]} | files
     changes = (fact for theirs in files.values() for fact in theirs if isinstance(fact, Change) and not fact.restore)
     gaps += [Gap(change.actor, Reach.NAMED_FILES) for change in changes]
-    return Line({f"/p/{name}": theirs for name, theirs in files.items()}, Gaps(gaps, US))
+    return FileTimeline({f"/p/{name}": theirs for name, theirs in files.items()}, Gaps(gaps, US))
 
 
 def told(found):

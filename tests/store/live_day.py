@@ -15,11 +15,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ckpt_tui.app.demo.stage import hunks
-from ckpt_tui.store.client.loader import load_session
+from ckpt_tui.store.agents.claude.loader import load_session
 from ckpt_tui.store.plans.revert import plan_revert
 from ckpt_tui.store.plans.rewind import plan_rewind
-from ckpt_tui.store.questions.checkpoints import checkpoint_in
-from ckpt_tui.store.questions.project import Project
+from ckpt_tui.store.queries.checkpoints import checkpoint_in
+from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.apply import apply
 from ckpt_tui.store.restore.undo import plan_undo
 from ckpt_tui.store.snapshots.shelf import snapshots_folder

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import pytest
 
-from ckpt_tui.store.history.effects import Append, Replace, Rewrite, SetMode, Transfer
-from ckpt_tui.store.history.facts import Actor, Author, Reach
-from ckpt_tui.store.paths import inside
-from ckpt_tui.store.sources.calls import CommandRun
-from ckpt_tui.store.sources.commands import Commands
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.evidence.calls import CommandRun
+from ckpt_tui.store.evidence.commands.source import Commands
+from ckpt_tui.store.facts.effects import Append, Replace, Rewrite, SetMode, Transfer
+from ckpt_tui.store.facts.events import Actor, Author, Reach
 
 UNSURE = "unsure"
 # Found before the tests narrow PATH.

@@ -15,14 +15,14 @@ from datetime import UTC, datetime
 import pytest
 
 from ckpt_tui.app import hook
-from ckpt_tui.store.keep import entries
+from ckpt_tui.store.base.settings import Settings
+from ckpt_tui.store.hooks import entries
 from ckpt_tui.store.plans.recover import plan_recover
-from ckpt_tui.store.questions.chronicle import Chronicle
+from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.restore.apply import apply
-from ckpt_tui.store.settings import Settings
 from ckpt_tui.store.shell.model import operations_of
-from ckpt_tui.store.shell.naming import targets_of
 from ckpt_tui.store.shell.reading import names_nothing, only_reads
+from ckpt_tui.store.shell.targets import targets_of
 from ckpt_tui.store.snapshots import shelf
 from ckpt_tui.store.snapshots.trees import all_manifest_paths, read_manifest
 from tests.hooked import HookedStage

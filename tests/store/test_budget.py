@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell.actions import Unnamed
 from ckpt_tui.store.shell.kinds import ShellKind
 from ckpt_tui.store.shell.model import operations_of
@@ -57,7 +57,7 @@ def test_a_restore_and_the_hook_outlive_it(stage, shop, places, name):
     edited(stage).shell(command)
     done = subprocess.run([*COMMAND, "restore", stage.id, "1", "--yes"], preexec_fn=limited, capture_output=True)
     assert (done.returncode in (0, PARTIAL), (shop / "a.txt").read_text()) == (True, "old\n"), done.stderr
-    naming = "import sys; from ckpt_tui.store.shell.naming import targets_of; targets_of(sys.stdin.read(), '/none')"
+    naming = "import sys; from ckpt_tui.store.shell.targets import targets_of; targets_of(sys.stdin.read(), '/none')"
     subprocess.run([sys.executable, "-c", naming], input=command.encode(), preexec_fn=limited, check=True)
 
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from ckpt_tui.store.keep import pins
+from ckpt_tui.store.retention import pins
 from ckpt_tui.store.snapshots.trees import read_manifest
 from tests import faults
 from tests.store.test_keeping import clean_up_like_the_client

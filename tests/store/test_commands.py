@@ -4,14 +4,14 @@ import random
 
 import pytest
 
-from ckpt_tui.store.history.effects import Transfer, Unrecorded
-from ckpt_tui.store.history.facts import Actor, Author, Reach
-from ckpt_tui.store.paths import shown
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.evidence.calls import CommandRun
+from ckpt_tui.store.evidence.commands.source import Commands
+from ckpt_tui.store.facts.effects import Transfer, Unrecorded
+from ckpt_tui.store.facts.events import Actor, Author, Reach
 from ckpt_tui.store.shell.carrying import carrying_of
 from ckpt_tui.store.shell.kinds import ShellKind
 from ckpt_tui.store.shell.model import may_write, operations_of
-from ckpt_tui.store.sources.calls import CommandRun
-from ckpt_tui.store.sources.commands import Commands
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from ckpt_tui.store.client.loader import load_session
+from ckpt_tui.store.agents.claude.loader import load_session
 from ckpt_tui.store.conversation import claude
 from ckpt_tui.store.conversation.fork import split_at
 from tests.support import edited, mark_running, posix_only, records_of

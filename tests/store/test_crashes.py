@@ -11,14 +11,14 @@ import pytest
 from hypothesis import settings, strategies
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
-from ckpt_tui.store.places import Places
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.content.state import State
 from ckpt_tui.store.plans.points import plan_point
 from ckpt_tui.store.restore.apply import apply
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.recovery import interrupted_restore
 from ckpt_tui.store.restore.undo import plan_undo
 from ckpt_tui.store.snapshots.points import save_point
-from ckpt_tui.store.state import State
 from tests import faults
 from tests.folding_disk import folding
 from tests.layouts import MOVES, lay_out, moves_back, plan_for

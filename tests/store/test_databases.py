@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 import psutil
 import pytest
 
-from ckpt_tui.store.blobs import Blobs
+from ckpt_tui.store.content.blobs import Blobs
 from ckpt_tui.store.restore.databases import why_in_use
 from ckpt_tui.store.snapshots import scan
 from tests.support import commit, configure

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ckpt_tui.store.diff import changed_words, compare
-from ckpt_tui.store.state import State
+from ckpt_tui.store.content.diff import changed_words, compare
+from ckpt_tui.store.content.state import State
 from tests.support import needs_modes
 
 

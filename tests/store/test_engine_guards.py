@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import pytest
 
-from ckpt_tui.store.companions import HOT_JOURNAL, MID_WRITE, SQLITE_HEADER
-from ckpt_tui.store.disk import Disk, current
+from ckpt_tui.store.content.companions import HOT_JOURNAL, MID_WRITE, SQLITE_HEADER
+from ckpt_tui.store.content.disk import Disk, current
+from ckpt_tui.store.content.state import ABSENT, State
 from ckpt_tui.store.restore.databases import why_in_use
 from ckpt_tui.store.restore.groups import share_reasons, tie
 from ckpt_tui.store.restore.guards import NOT_EMPTY, guarded
 from ckpt_tui.store.restore.plan import Item
 from ckpt_tui.store.restore.spellings import one_for_each_file, other_spellings
-from ckpt_tui.store.state import ABSENT, State
 from tests.layouts import lay_out
 
 OLD = State.of_bytes(b"old", 0o644)

@@ -4,10 +4,10 @@ import os
 
 import pytest
 
+from ckpt_tui.store.content.state import State
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.recovery import interrupted_restore, keep_as_it_is
 from ckpt_tui.store.restore.undo import plan_undo
-from ckpt_tui.store.state import State
 from tests.layouts import lay_out, layout_of, plan_for, reasons, restore, when
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from ckpt_tui.store.disk import current
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.content.disk import current
+from ckpt_tui.store.content.state import ABSENT, State
 from ckpt_tui.store.restore.entries import Written
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Purpose
 from ckpt_tui.store.restore.undo import plan_undo
-from ckpt_tui.store.state import ABSENT, State
 from tests.layouts import lay_out, layout_of, plan_for, reasons, restore
 
 

@@ -10,16 +10,16 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from ckpt_tui.store.blobs import Blobs
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.system import Busy, Lock
+from ckpt_tui.store.content.blobs import Blobs
+from ckpt_tui.store.content.state import ABSENT, State, look
 from ckpt_tui.store.restore import batches
 from ckpt_tui.store.restore.apply import STOPPED, apply, rehearse
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Item, SessionFiles
 from ckpt_tui.store.restore.undo import plan_undo
 from ckpt_tui.store.restore.writer import CHANGED
-from ckpt_tui.store.state import ABSENT, State, look
-from ckpt_tui.store.system import Busy, Lock
 from tests import faults
 from tests.layouts import lay_out, layout_of, plan_for, reasons, restore, when
 from tests.support import needs_links, needs_modes

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from ckpt_tui.app.demo.stage import hunks
-from ckpt_tui.store.state import ABSENT, look
+from ckpt_tui.store.content.state import ABSENT, look
 from tests.support import commit, new_stage, plan_of
 
 NAMES = ("a.txt", "b.txt", "src/c.txt")

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from ckpt_tui.store.preferences import Preferences
-from ckpt_tui.store.settings import load_settings
+from ckpt_tui.store.base.preferences import Preferences
+from ckpt_tui.store.base.settings import load_settings
 from ckpt_tui.store.snapshots.shelf import Shelf
 from ckpt_tui.store.snapshots.trees import read_manifest
 from tests.support import RECORDED_HOME, RECORDINGS, extract, posix_only, rewrite

@@ -11,13 +11,13 @@ from contextlib import closing
 
 import pytest
 
-from ckpt_tui.store.client.loader import load_session
-from ckpt_tui.store.history.doubts import Doubt
-from ckpt_tui.store.history.effects import Replace
-from ckpt_tui.store.history.facts import Actor, Author, Change, Gap, Observation, Reach
+from ckpt_tui.store.agents.claude.loader import load_session
+from ckpt_tui.store.evidence.calls import GitRun
+from ckpt_tui.store.evidence.git.source import GitSource
+from ckpt_tui.store.facts.doubts import Doubt
+from ckpt_tui.store.facts.effects import Replace
+from ckpt_tui.store.facts.events import Actor, Author, Change, Gap, Observation, Reach
 from ckpt_tui.store.shell.kinds import UNKNOWN
-from ckpt_tui.store.sources.calls import GitRun
-from ckpt_tui.store.sources.git.source import GitSource
 from tests import support
 from tests.trees import tree_of
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from ckpt_tui.store.client.git_status import Listed, Mark, parse_git_start
-from ckpt_tui.store.client.loader import load_session
-from ckpt_tui.store.wording import timestamp
+from ckpt_tui.store.agents.claude.loader import load_session
+from ckpt_tui.store.agents.git_status import Listed, Mark, parse_git_start
+from ckpt_tui.store.base.wording import timestamp
 
 COMMITS = "\n\nRecent commits:\nb7f02c8 two\n0a1b2c3 one"
 

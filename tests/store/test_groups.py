@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from ckpt_tui.store.errors import Problem
+from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.restore.undo import plan_undo
 from tests import faults
 from tests.layouts import MOVES, lay_out, layout_of, moves_back, plan_for, reasons, restore

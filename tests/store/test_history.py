@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from ckpt_tui.store.questions.history import History
+from ckpt_tui.store.base.cancelling import Cancelled
+from ckpt_tui.store.queries.history import History
 from ckpt_tui.store.restore.apply import apply
-from ckpt_tui.store.wanted import Unwanted
 from tests.folding_disk import folding
 from tests.store.live_day import LiveSession, files_of, install_scripts
 from tests.support import PARTIAL, commit, edited, git, plan_of, posix_only
@@ -418,7 +418,7 @@ def test_a_plan_that_nobody_waits_for_ends_within_its_file(live):
     for tax in range(5, 9):
         edit_turn(live, "src/cart.py", f"TAX = {tax}", f"TAX = {tax + 1}")
     answers = iter([True, True, False])
-    with pytest.raises(Unwanted):
+    with pytest.raises(Cancelled):
         live.rewind(1, still_wanted=lambda: next(answers))
 
 

@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from ckpt_tui.app.listing import load_listing
+from ckpt_tui.store.hooks import client_files
+from ckpt_tui.store.hooks.entries import TURN_EVENTS
 from ckpt_tui.store.index.catalog import Catalog
 from ckpt_tui.store.index.scope import Scope
-from ckpt_tui.store.keep import client_files
-from ckpt_tui.store.keep.entries import TURN_EVENTS
 from tests.hooked import hook_line
 from tests.support import configure, posix_only
 

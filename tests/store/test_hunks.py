@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ckpt_tui.store.comparison import comparison_of, differing_runs, line_after
-from ckpt_tui.store.diff import laid_out
-from ckpt_tui.store.state import State
+from ckpt_tui.store.content.comparison import comparison_of, differing_runs, line_after
+from ckpt_tui.store.content.diff import laid_out
+from ckpt_tui.store.content.state import State
 from tests.support import PARTIAL, commit, edited, posix_only
 from tests.trees import tree_of
 

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from ckpt_tui.store.history.doubts import Certainty
-from ckpt_tui.store.questions.findings import find
-from ckpt_tui.store.questions.history import History
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.queries.answers import find
+from ckpt_tui.store.queries.history import History
 from tests.store.live_day import RandomDay, after_default_restore, files_of, install_scripts, marks_in
 from tests.support import posix_only
 
@@ -25,9 +25,9 @@ def exact_bytes(day):
     for turn in project.session.turns:
         with closing(History(project, [turn.time])) as history:
             for name in names:
-                finding = find(history, str(day.project / name), turn.time)
-                if finding.state and finding.certainty is Certainty.EXACT:
-                    found[turn.number, name] = finding.state.read() if finding.state.digest else None
+                answer = find(history, str(day.project / name), turn.time)
+                if answer.state and answer.certainty is Certainty.EXACT:
+                    found[turn.number, name] = answer.state.read() if answer.state.digest else None
     return found
 
 
@@ -71,8 +71,8 @@ def is_likely_unchanged(day, number, name):
     project, path = day.session.loaded(), str(day.project / name)
     moment = project.session.turns[number - 1].time
     with closing(History(project, [moment])) as history:
-        finding = find(history, path, moment)
-        return finding.certainty is Certainty.LIKELY and finding.state == history.now(path)
+        answer = find(history, path, moment)
+        return answer.certainty is Certainty.LIKELY and answer.state == history.now(path)
 
 
 def unlisted_files(day):

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from ckpt_tui.store.keep import schedule
+from ckpt_tui.store.retention import schedule
 from ckpt_tui.store.snapshots import manifest_file
 from ckpt_tui.store.snapshots.trees import read_manifest
 from tests.support import configure, edited, mark_running, new_stage, posix_only
@@ -149,7 +149,7 @@ def test_a_pinned_session_is_browsed_rewound_and_put_back_after_the_cleanup(reco
 def test_a_pin_follows_its_session_until_it_is_unpinned(stage, places, cli):
     cli.json("pin", edited(stage).id, "--yes")
     stage.prompt("Later")
-    collector = [sys.executable, "-m", "ckpt_tui.store.keep.collect", places.client, places.data, places.settings]
+    collector = [sys.executable, "-m", "ckpt_tui.store.retention.collect", places.client, places.data, places.settings]
     subprocess.run(collector, check=True)
     clean_up_like_the_client(places)
     assert len(cli.json("checkpoints", stage.id)) == 2
@@ -164,7 +164,7 @@ def test_a_pin_that_cannot_be_refreshed_does_not_stop_the_collection(stage, plac
     stage.prompt("Later")
     (places.pins / "format.json").write_text("")
     age(places, 31)
-    collector = [sys.executable, "-m", "ckpt_tui.store.keep.collect", places.client, places.data, places.settings]
+    collector = [sys.executable, "-m", "ckpt_tui.store.retention.collect", places.client, places.data, places.settings]
     subprocess.run(collector, check=True)
     assert (len(cli.json("history")), stage.id in cli.json("hooks", "status")["failures"][0]) == (1, True)
 

@@ -5,15 +5,15 @@ import time
 
 import pytest
 
-from ckpt_tui.store.client.loader import load_session
-from ckpt_tui.store.questions.history import History
-from ckpt_tui.store.questions.project import Project
-from ckpt_tui.store.settings import Settings
+from ckpt_tui.store.agents.claude.loader import load_session
+from ckpt_tui.store.base.settings import Settings
+from ckpt_tui.store.evidence.snapshots import series
+from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.snapshots import scan, workers
 from ckpt_tui.store.snapshots.copies import FolderCopy
 from ckpt_tui.store.snapshots.shelf import Shelf, prompt_key
 from ckpt_tui.store.snapshots.trees import read_manifest
-from ckpt_tui.store.sources import series
 from tests.support import posix_only
 from tests.trees import tree_of
 

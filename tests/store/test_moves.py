@@ -8,7 +8,7 @@ import time
 import pytest
 
 from ckpt_tui.app.demo.stage import hunks
-from ckpt_tui.store.system import birth_time
+from ckpt_tui.store.base.system import birth_time
 from tests.store.test_evidence import shell_with_diff
 from tests.support import commit, configure, posix_only
 from tests.trees import tree_of

@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from ckpt_tui.store.keep.collect import collect
-from ckpt_tui.store.settings import Settings
+from ckpt_tui.store.base.settings import Settings
+from ckpt_tui.store.retention.collect import collect
 from tests import faults
 from tests.store.test_check import damaged
 from tests.store.test_keeping import age, clean_up_like_the_client

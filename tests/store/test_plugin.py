@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from ckpt_tui.store.base.system import with_private_mounts
 from ckpt_tui.store.bisecting.testing import can_mount
-from ckpt_tui.store.keep.entries import EVENTS, entry_for
-from ckpt_tui.store.system import with_private_mounts
+from ckpt_tui.store.hooks.entries import EVENTS, entry_for
 from tests.hooked import hook_line
 from tests.store.test_around_commands import events
 from tests.support import COMMAND, mark_running, posix_only

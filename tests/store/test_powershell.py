@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from ckpt_tui.store.history.facts import Actor, Author
+from ckpt_tui.store.base.system.shells import for_powershell
+from ckpt_tui.store.evidence.calls import CommandRun
+from ckpt_tui.store.facts.events import Actor, Author
 from ckpt_tui.store.shell.kinds import ShellKind
 from ckpt_tui.store.shell.model import may_write, operations_of
-from ckpt_tui.store.sources.calls import CommandRun
-from ckpt_tui.store.system.shells import for_powershell
 from tests.store.real_shell import UNSURE, File, is_in_a_gap, modelled, predicted
 
 RECORDED = Path(__file__).parents[1] / "fixtures/powershell.json"

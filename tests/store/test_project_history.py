@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ckpt_tui.store.questions import chronicle
+from ckpt_tui.store.queries import chronicle
 from tests.hooked import HookedStage
 from tests.support import COMMAND, PARTIAL, commit, edited, git, new_stage, posix_only
 from tests.trees import tree_of

@@ -5,17 +5,17 @@ import random
 import pytest
 
 from ckpt_tui.app.demo.stage import hunks
-from ckpt_tui.store.client.changes import Edit, Hunk, Replacement
-from ckpt_tui.store.history import patching
-from ckpt_tui.store.history.doubts import Doubt
-from ckpt_tui.store.history.effects import Patch, Replace, Rewrite, SetMode
-from ckpt_tui.store.history.facts import INSTANT, NOW, Author, Reach
+from ckpt_tui.store.agents.changes import Edit, Hunk, Replacement
+from ckpt_tui.store.content.state import Shape, State
+from ckpt_tui.store.facts import patching
+from ckpt_tui.store.facts.doubts import Doubt
+from ckpt_tui.store.facts.effects import Patch, Replace, Rewrite, SetMode
+from ckpt_tui.store.facts.events import INSTANT, NOW, Author, Reach
+from ckpt_tui.store.facts.version import Evidence, Version
+from ckpt_tui.store.history.infer.ties import Difference
+from ckpt_tui.store.history.infer.transitions import is_by
+from ckpt_tui.store.history.infer.windows import gather
 from ckpt_tui.store.history.merging import Obstacle, without
-from ckpt_tui.store.history.spelling_out import Difference
-from ckpt_tui.store.history.steps import is_by
-from ckpt_tui.store.history.version import Evidence, Version
-from ckpt_tui.store.history.windows import gather
-from ckpt_tui.store.state import Shape, State
 from tests.store.fact_tables import (
     THEM,
     US,

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from ckpt_tui.store.base.system import permissions
 from ckpt_tui.store.restore.apply import apply
-from ckpt_tui.store.system import permissions
 from tests.hooked import HookedStage
 from tests.support import PARTIAL, edited, mark_running, needs_modes, new_stage, plan_of, posix_only, rewrite
 from tests.trees import tree_of

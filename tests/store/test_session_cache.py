@@ -8,12 +8,13 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from ckpt_tui.store import cached, jsonl
-from ckpt_tui.store.client import resuming
-from ckpt_tui.store.client.loader import load_session
-from ckpt_tui.store.questions.opening import open_session
-from ckpt_tui.store.questions.summary import turn_facts
-from ckpt_tui.store.shell import model, outside, steps
+from ckpt_tui.store.agents.claude import resuming
+from ckpt_tui.store.agents.claude.loader import load_session
+from ckpt_tui.store.base import cached, jsonl
+from ckpt_tui.store.queries.opening import open_session
+from ckpt_tui.store.queries.summary import turn_facts
+from ckpt_tui.store.shell import invocations as steps
+from ckpt_tui.store.shell import model, outside
 from tests.support import RECORDINGS, configure, edited, posix_only
 
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ckpt_tui.store.history.facts import Reach
+from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell.sed import sed_editor
 from tests.store.real_shell import UNSURE, compare, files_in, fill, install_programs, modelled, predicted, run
 

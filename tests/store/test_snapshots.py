@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from ckpt_tui.store.settings import Settings
+from ckpt_tui.store.base.settings import Settings
 from ckpt_tui.store.snapshots import scan
 from ckpt_tui.store.snapshots.shelf import Shelf
 from ckpt_tui.store.snapshots.trees import Tree, read_manifest

@@ -6,12 +6,12 @@ from hashlib import sha256
 
 import pytest
 
-from ckpt_tui.store.blobs import Blobs
-from ckpt_tui.store.errors import Damaged
-from ckpt_tui.store.settings import Settings
+from ckpt_tui.store.base.errors import Damaged
+from ckpt_tui.store.base.settings import Settings
+from ckpt_tui.store.content.blobs import Blobs
+from ckpt_tui.store.content.state import look
 from ckpt_tui.store.snapshots import scan
 from ckpt_tui.store.snapshots.shelf import Shelf
-from ckpt_tui.store.state import look
 from tests.support import posix_only
 from tests.trees import tree_of
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from ckpt_tui.store.blobs import Blobs
+from ckpt_tui.store.content.blobs import Blobs
 from ckpt_tui.store.snapshots.trees import Tree, all_manifest_paths, read_manifest
 from tests.store.test_keeping import age, saved_bytes
 from tests.support import PARTIAL, configure, edited
@@ -85,7 +85,7 @@ def test_a_fast_clock_spares_the_latest_undo_and_snapshot(hooked, shop, places, 
 
 
 def test_so_does_a_clock_that_was_slow_when_the_snapshot_was_taken(hooked, shop, places, cli, monkeypatch):
-    from ckpt_tui.store.settings import Settings
+    from ckpt_tui.store.base.settings import Settings
     from ckpt_tui.store.snapshots.shelf import STOP, Shelf
 
     hooked.fire("Stop")

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ckpt_tui.store import system
+from ckpt_tui.store.base import system
 from ckpt_tui.store.restore.apply import apply
 from ckpt_tui.store.restore.journal import Journal
 from tests import faults

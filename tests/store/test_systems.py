@@ -12,21 +12,21 @@ from pathlib import Path
 
 import pytest
 
-from ckpt_tui.store import system
-from ckpt_tui.store.blobs import copy_file
-from ckpt_tui.store.clipboard import copy_to_clipboard
+from ckpt_tui.store.base import system
+from ckpt_tui.store.base.clipboard import copy_to_clipboard
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.files import remove_tree
+from ckpt_tui.store.base.paths import is_here, normal, windows_name_trouble
+from ckpt_tui.store.base.system import Busy, Lock, shells
+from ckpt_tui.store.content.blobs import copy_file
+from ckpt_tui.store.content.disk import is_temporary
+from ckpt_tui.store.content.state import State, look
 from ckpt_tui.store.conversation.claude import find_claude
 from ckpt_tui.store.conversation.resuming import resume_command
-from ckpt_tui.store.disk import is_temporary
-from ckpt_tui.store.errors import Problem
-from ckpt_tui.store.files import remove_tree
-from ckpt_tui.store.history.facts import Actor, Author
-from ckpt_tui.store.paths import is_here, normal, windows_name_trouble
+from ckpt_tui.store.evidence.calls import CommandRun
+from ckpt_tui.store.evidence.commands.source import Commands
+from ckpt_tui.store.facts.events import Actor, Author
 from ckpt_tui.store.shell.kinds import shell_of
-from ckpt_tui.store.sources.calls import CommandRun
-from ckpt_tui.store.sources.commands import Commands
-from ckpt_tui.store.state import State, look
-from ckpt_tui.store.system import Busy, Lock, shells
 from tests.exfat_disk import exfat
 from tests.hooked import HookedStage, hook_line
 from tests.layouts import lay_out, layout_of, plan_for, reasons, restore
@@ -176,7 +176,7 @@ def test_writing_over_a_file_does_not_make_it_a_new_one(shop):
 
 @windows_only
 def test_a_hidden_file_stays_hidden(places, shop):
-    from ckpt_tui.store.system.windows_calls import set_attributes
+    from ckpt_tui.store.base.system.windows_calls import set_attributes
 
     lay_out(shop, {"a": "new"})
     set_attributes(str(shop / "a"), stat.FILE_ATTRIBUTE_HIDDEN)
@@ -366,7 +366,7 @@ def test_the_demo_goes_through_a_restore_and_an_exact_undo(home, cli):
 
 
 def test_a_hook_with_no_shell_saves_what_powershell_removes(places, shop, cli, monkeypatch):
-    monkeypatch.setattr("ckpt_tui.store.keep.entries.HAS_POSIX_SHELL", False)
+    monkeypatch.setattr("ckpt_tui.store.hooks.entries.HAS_POSIX_SHELL", False)
     cli.json("hooks", "install", "--yes")
     assert hook_line(places.client)[0] == sys.executable
     stage = HookedStage(places.client, shop, 0, "hooked")
@@ -382,7 +382,7 @@ def test_a_hook_with_no_shell_saves_what_powershell_removes(places, shop, cli, m
 
 
 def test_an_older_release_gets_a_line_for_a_shell(places, shop, cli, monkeypatch, fake_claude):
-    monkeypatch.setattr("ckpt_tui.store.keep.entries.HAS_POSIX_SHELL", False)
+    monkeypatch.setattr("ckpt_tui.store.hooks.entries.HAS_POSIX_SHELL", False)
     fake_claude("print('2.0.76 (Claude Code)')")
     cli.json("hooks", "install", "--yes")
     assert hook_line(places.client).endswith("|| true")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from ckpt_tui.store.client.loader import load_session
-from ckpt_tui.store.client.titles import title_of_prompt
+from ckpt_tui.store.agents.claude.loader import load_session
+from ckpt_tui.store.agents.titles import title_of_prompt
 from tests.support import edited, new_stage
 
 

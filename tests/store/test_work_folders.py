@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from ckpt_tui.store.shell.naming import targets_of
+from ckpt_tui.store.shell.targets import targets_of
 from ckpt_tui.store.snapshots.trees import all_manifest_paths, read_manifest
 from tests.support import SHELL_PATH, commit, posix_only
 

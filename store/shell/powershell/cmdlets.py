@@ -6,10 +6,10 @@ import posixpath
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ckpt_tui.store.shell.invocations import Invocation
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.powershell.parameters import Bound, Signature
 from ckpt_tui.store.shell.powershell.values import as_path, in_any_case
-from ckpt_tui.store.shell.steps import Step
 from ckpt_tui.store.shell.streams import Output
 from ckpt_tui.store.shell.words import is_plain, place
 from ckpt_tui.store.shell.wrappers import Program
@@ -19,7 +19,7 @@ class Use(NamedTuple):
     """`step` has its folder and footing. `piped` is its input: None if it has none, and unknown unless it is text."""
 
     bound: Bound
-    step: Step
+    step: Invocation
     piped: list[str] | None
     newline: str
     # What it writes may have been made from what the file held.
@@ -30,17 +30,17 @@ class Use(NamedTuple):
             name, literal = "literalpath", True
         return [as_path(text, literal=literal) for text in self.bound.get(name, [UNKNOWN])]
 
-    def runs(self, name: str, options: list[str], paths: list[str], *, certain: bool = True) -> Step:
+    def runs(self, name: str, options: list[str], paths: list[str], *, certain: bool = True) -> Invocation:
         footing = self.step.footing if certain else self.step.footing.doubtful()
         return self.step._replace(program=Program(name, [*options, "--", *paths]), footing=footing)
 
-    def writes(self, paths: list[str], text: str | None, *, appends: bool = False) -> list[Step]:
+    def writes(self, paths: list[str], text: str | None, *, appends: bool = False) -> list[Invocation]:
         appends |= text is None and self.has_read
         spellings = (spelling for path in paths for spelling in in_any_case(path))
         return [self.step._replace(outputs=(Output(place(path, self.step.cwd), appends, text),)) for path in spellings]
 
 
-def _remove(use: Use) -> list[Step]:
+def _remove(use: Use) -> list[Invocation]:
     paths = [spelling for path in use.paths() for spelling in in_any_case(path)]
     return [use.runs("rm", ["-rf" if "recurse" in use.bound else "-f"], paths)]
 
@@ -51,20 +51,20 @@ def _destination(use: Use) -> str:
     return given[0] if len(given) == 1 and use.piped is None else UNKNOWN
 
 
-def _move(use: Use) -> list[Step]:
+def _move(use: Use) -> list[Invocation]:
     """Unlike `mv`, it fails where a file is in the way, which a later command's success would hide."""
     certain = use.step.footing.checked or "force" in use.bound
     return [use.runs("mv", [], [source, _destination(use)], certain=certain) for source in use.paths()]
 
 
-def _copy(use: Use) -> list[Step]:
+def _copy(use: Use) -> list[Invocation]:
     options = ["-pr" if "recurse" in use.bound else "-p"]
     # Into a folder that is there, it merges only in part without -Force.
     certain = use.step.footing.checked or "force" in use.bound or "recurse" not in use.bound
     return [use.runs("cp", options, [source, _destination(use)], certain=certain) for source in use.paths()]
 
 
-def _rename(use: Use) -> list[Step]:
+def _rename(use: Use) -> list[Invocation]:
     """Not even -Force makes it replace a file."""
     source, name = use.paths()[0].rstrip("/"), use.paths("newname", literal=True)[0].removeprefix("./")
     is_a_name = "/" not in name and use.piped is None
@@ -79,11 +79,11 @@ def _new_paths(use: Use) -> list[str]:
     return [posixpath.join(folder, use.paths("name", literal=True)[0]) for folder in folders]
 
 
-def _make_folder(use: Use) -> list[Step]:
+def _make_folder(use: Use) -> list[Invocation]:
     return [use.runs("mkdir", ["-p"], _new_paths(use))]
 
 
-def _new(use: Use) -> list[Step]:
+def _new(use: Use) -> list[Invocation]:
     kind, paths = "".join(use.bound.get("itemtype", use.bound.get("type", ["file"]))).lower(), _new_paths(use)
     if kind and "directory".startswith(kind):
         return _make_folder(use)
@@ -112,21 +112,21 @@ def _text(use: Use) -> str | None:
     return text if is_plain(text) and (text.isascii() or encoding == "utf8nobom") else None
 
 
-def _set_content(use: Use) -> list[Step]:
+def _set_content(use: Use) -> list[Invocation]:
     return use.writes(use.paths(), _text(use))
 
 
-def _add_content(use: Use) -> list[Step]:
+def _add_content(use: Use) -> list[Invocation]:
     """Unless it is told one, it takes on the file's own encoding."""
     return use.writes(use.paths(), _text(use) if "encoding" in use.bound else None, appends=True)
 
 
-def _clear_content(use: Use) -> list[Step]:
+def _clear_content(use: Use) -> list[Invocation]:
     """It makes no file."""
     return use.writes(use.paths(), "" if use.step.footing.checked else None, appends=not use.step.footing.checked)
 
 
-def _out_file(use: Use) -> list[Step]:
+def _out_file(use: Use) -> list[Invocation]:
     """It writes what a screen would show: in UTF-16 in Windows' own release, and in UTF-8 in later ones."""
     paths = use.paths("path" if "path" in use.bound else "filepath")
     return use.writes(paths, None, appends=not use.bound.keys().isdisjoint(("append", "noclobber")))
@@ -134,7 +134,7 @@ def _out_file(use: Use) -> list[Step]:
 
 class Cmdlet(NamedTuple):
     signature: Signature
-    steps: Callable[[Use], list[Step]]
+    steps: Callable[[Use], list[Invocation]]
 
 
 _CONTENT = Signature("path value", "literalpath encoding", "force nonewline")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ckpt_tui.store.paths import has_drive
+from ckpt_tui.store.base.paths import has_drive
 from ckpt_tui.store.shell.budget import Variables
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.parse import Unreadable

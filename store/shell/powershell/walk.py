@@ -8,6 +8,7 @@ from collections import Counter
 from functools import lru_cache
 
 from ckpt_tui.store.shell.budget import OverBudget
+from ckpt_tui.store.shell.invocations import ANY_NUMBER, Footing, Invocation, cut_short
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.parse import MAX_COMMAND, Unreadable
 from ckpt_tui.store.shell.powershell import harmless
@@ -16,7 +17,6 @@ from ckpt_tui.store.shell.powershell.parameters import FALSE, TRUE, Signature, b
 from ckpt_tui.store.shell.powershell.parse import VARIABLE, Command, Kind, Statement, Word, name_of, parse
 from ckpt_tui.store.shell.powershell.values import Argument, arguments_of, as_path, text_of
 from ckpt_tui.store.shell.state import Shell
-from ckpt_tui.store.shell.steps import ANY_NUMBER, Footing, Step, cut_short
 from ckpt_tui.store.shell.streams import Output
 from ckpt_tui.store.shell.words import HOME, RESERVED, place
 from ckpt_tui.store.shell.wrappers import ANY_PROGRAM, NO_PROGRAM, Program, run_for_each, unwrap
@@ -38,7 +38,7 @@ _NUMBER = re.compile(r"[-+.]*\d\S*")
 
 
 @lru_cache(maxsize=20_000)
-def powershell_steps(command: str, newline: str) -> tuple[Step, ...]:
+def powershell_steps(command: str, newline: str) -> tuple[Invocation, ...]:
     """`newline` is that of the system where it ran."""
     walk = _Walk(command, newline)
     try:
@@ -52,7 +52,7 @@ def powershell_steps(command: str, newline: str) -> tuple[Step, ...]:
 
 class _Walk:
     def __init__(self, command: str, newline: str) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[Invocation] = []
         self._newline = newline
         self._changes = Counter(name_of(variable) for variable in _CHANGED.findall(command))
         self._shell = Shell(variables={name: text for name, text in _AT_THE_START.items() if name not in self._changes})
@@ -80,8 +80,8 @@ class _Walk:
         """The call's status may be that of the last program, whatever a cmdlet did after it."""
         return footing.checked and not self._ran_a_program
 
-    def _step(self, program: Program, footing: Footing) -> Step:
-        return Step(program, self._shell.cwd, footing, entered=self._shell.entered)
+    def _step(self, program: Program, footing: Footing) -> Invocation:
+        return Invocation(program, self._shell.cwd, footing, entered=self._shell.entered)
 
     def _command(self, command: Command, footing: Footing, piped: list[str] | None) -> list[str]:
         """Returns what it puts out."""

@@ -1,0 +1,1 @@
+"""What every part needs: errors, paths, settings, wording and the operating system."""

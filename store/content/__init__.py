@@ -1,0 +1,1 @@
+"""Files' bytes: reading, storing, comparing and merging them."""

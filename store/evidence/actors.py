@@ -1,0 +1,63 @@
+"""Who made a call, and the stretches of a session in which files may have changed with no record."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+
+from ckpt_tui.store.agents.session import Act, Call, Session, Turn
+from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Author, Gap, Reach
+
+# An edit takes a moment. The rest of a long call was spent waiting for permission.
+_LONGEST_EDIT = 5.0
+
+
+def actor_of(call: Call, session: Session, turn: Turn) -> Actor:
+    subagent = call.source.agent or None
+    if call.is_typed:
+        return Actor(Author.OUTSIDE, call.started, call.ended, command=call.subject)
+    if call.act is Act.EDIT:
+        author = Author.SUBAGENT if subagent else Author.AGENT
+        started = max(call.started, call.ended - _LONGEST_EDIT)
+        return Actor(author, started, call.ended, session.id, turn.number, subagent=subagent)
+    return Actor(Author.COMMAND, call.started, call.ended, session.id, turn.number, call.subject, subagent)
+
+
+def running_until(call: Call, session: Session, turn: Turn) -> float | None:
+    """For a command that outlasted its records: it went on in the background, or its client was killed."""
+    if call.went_on:
+        return call.finished or NOW
+    if call.result_spot >= 0 or call.is_typed:
+        return None
+    return session.turns[turn.number].time if turn.number < len(session.turns) else NOW
+
+
+def end_of(turn: Turn) -> float:
+    """A command that a person typed after the turn is no part of it."""
+    return max([turn.ended, *(call.ended for call in turn.calls if call.act is not Act.TOUCHED and not call.is_typed)])
+
+
+def pauses(turns: Iterable[Turn], seen_ending: Callable[[Turn], float | None]) -> list[Gap]:
+    """When none of the turns was under way. `seen_ending` gives the time of the snapshot at a turn's end."""
+    found, idle_since = [], BEGINNING
+    for turn in sorted(turns, key=lambda turn: turn.time):
+        if idle_since < turn.time - INSTANT:
+            found.append(Gap(Actor(Author.OUTSIDE, idle_since, turn.time - INSTANT), Reach.PERSON))
+        idle_since = max(idle_since, end_of(turn), seen_ending(turn) or 0)
+    return [*found, Gap(Actor(Author.OUTSIDE, idle_since, NOW), Reach.PERSON)]
+
+
+def lost_records(session: Session) -> Iterator[Gap]:
+    """Each lasts until the next record that tells the time. A lost subagent may have worked all through its turn."""
+    if not (session.unreadable_at or session.agents_lost_at):
+        return
+    times = sorted(time for turn in session.turns for time in (turn.time, turn.ended, *(c.ended for c in turn.calls)))
+    following = dict(pairwise([*times, NOW]))
+    for time in session.unreadable_at:
+        place = bisect_right(times, time)
+        end = following[times[place - 1]] if place else time + INSTANT
+        yield Gap(Actor(Author.UNKNOWN, time, end - 4 * INSTANT), Reach.UNKNOWN_EDITS)
+    for time in session.agents_lost_at:
+        turn = session.turn_at(time)
+        yield Gap(Actor(Author.UNKNOWN, turn.time if turn else BEGINNING, time), Reach.UNKNOWN_EDITS)

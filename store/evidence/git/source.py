@@ -1,0 +1,153 @@
+"""Git as a source of facts: the status at a session's start, commits, stashes, the index, and git's own writes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.paths import moved
+from ckpt_tui.store.evidence.calls import GitRun
+from ckpt_tui.store.evidence.git.rewrites import gap_of
+from ckpt_tui.store.evidence.git.staging import renames_in
+from ckpt_tui.store.evidence.git.story import Story
+from ckpt_tui.store.facts.events import BEGINNING, Fact, Gap
+from ckpt_tui.store.git.program import NoGit
+from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.worktrees import worktree_of
+
+
+class GitSource:
+    """`folder` is where `session.root` is today, and paths are today's too. For one thread.
+
+    Nothing here raises: what git can't tell is left out. With `others`, it speaks of all those sessions too.
+    """
+
+    def __init__(
+        self, folder: str, session: Session, git_runs: list[GitRun], pauses: list[Gap], others: Sequence[Session] = ()
+    ) -> None:
+        self._root = worktree_of(folder)
+        self._repository: Repository | None = None
+        self._stories: list[Story] = []
+        runs = [run._replace(cwd=moved(run.cwd, session.root, folder)) if run.cwd else run for run in git_runs]
+        runs.sort(key=lambda run: run.time)
+        roots = {cwd: worktree_of(cwd) if cwd else None for cwd in {run.cwd for run in runs}}
+        # A fork begins with its parent's first prompt.
+        starts = {one.turns[0].time: one for one in reversed([session, *others]) if one.turns}
+        with suppress(NoGit):
+            self._repository = Repository(folder)
+            ours = [run for run in runs if roots[run.cwd] in (None, self._root)]
+            renames = renames_in([session, *others])
+            stories: list[Story] = []
+            for _, one in sorted(starts.items(), reverse=True):
+                began_in = folder if one is session else one.root
+                later = stories[-1] if stories else None
+                stories.append(Story(self._repository, began_in, one, ours, pauses, renames, later))
+            self._stories = stories[::-1]
+            runs = [run for run in runs if roots[run.cwd] not in (None, self._root)]
+        self.gaps: list[Gap] = [gap for story in self._stories for gap in story.gaps]
+        self.gaps += filter(None, (gap_of(run, roots[run.cwd] or run.cwd) for run in runs))
+
+    @property
+    def is_there(self) -> bool:
+        return bool(self._stories)
+
+    def facts(self, path: str, changed_at: Collection[float] = ()) -> list[Fact]:
+        """Oldest first. `changed_at` are the times of the sessions' recorded changes to the file.
+
+        A status is taken at launch, so it may be older than another session's change, unless HEAD has moved since.
+        """
+        name = _name_of(path, self._root)
+        if not name:
+            return []
+        facts: list[Fact] = []
+        last_move = BEGINNING
+        for story in self._stories:
+            may_be_stale = any(last_move < time < story.began for time in changed_at)
+            try:
+                facts += list(story.facts(name, with_the_start=not may_be_stale))
+            except NoGit:
+                facts += story.possible_changes(name)
+            last_move = story.last_head_move or last_move
+        return sorted(facts, key=lambda fact: fact.time)
+
+    def was_unsaved(self, path: str) -> bool:
+        """Whether it was there at the first session's start, with content that git did not have."""
+        name = _name_of(path, self._root)
+        return bool(name and self._stories and self._stories[0].was_unsaved(name))
+
+    def last_listed(self, path: str) -> float | None:
+        """The start of the last session whose status shows that it was there."""
+        name = _name_of(path, self._root)
+        return next((story.began for story in reversed(self._stories) if name and story.lists(name)), None)
+
+    def ignores(self, path: str) -> bool:
+        name = _name_of(path, self._root)
+        with suppress(NoGit):
+            return bool(self._repository and name and self._repository.ignoring.today(name))
+        return False
+
+    def tracked(self) -> Collection[str]:
+        """At the first session's start, or in any commit that HEAD has been on since."""
+        return _Tracked(self._stories, self._root)
+
+    def changed(self, since: float) -> set[str]:
+        """Suspects: every path that may differ today from what it was then, except those in ignored folders."""
+        first = max(sum(story.began <= since for story in self._stories) - 1, 0)
+        paths: set[str] = set()
+        with suppress(NoGit):
+            for story in self._stories[first:]:
+                paths.update(_path_of(name, self._root) for name in story.changed(since))
+        return paths
+
+    def close(self) -> None:
+        if self._repository:
+            self._repository.close()
+
+
+class _Tracked(Collection[str]):
+    """Asking about one path reads only its folders."""
+
+    def __init__(self, stories: list[Story], root: str) -> None:
+        self._stories, self._root = stories, root
+
+    def __contains__(self, path: object) -> bool:
+        name = _name_of(path, self._root) if isinstance(path, str) else None
+        try:
+            return name is not None and any(story.was_tracked(name) for story in self._stories)
+        except NoGit:
+            return False
+
+    @cached_property
+    def _all(self) -> list[str]:
+        try:
+            names = {name for story in self._stories[:1] for name in story.tracked()}
+            names.update(name for story in self._stories[1:] for name in story.tracked_later)
+            return [_path_of(name, self._root) for name in names]
+        except NoGit:
+            return []
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+
+def _name_of(path: str, root: str) -> str | None:
+    """None for a path that git can't hold."""
+    prefix = root.rstrip(os.sep) + os.sep
+    if not path.startswith(prefix) or "\0" in path:
+        return None
+    name = path[len(prefix) :].replace(os.sep, "/")
+    try:
+        os.fsencode(name)
+    except UnicodeEncodeError:
+        return None
+    return None if "/.git/" in f"/{name}/" else name
+
+
+def _path_of(name: str, root: str) -> str:
+    return root.rstrip(os.sep) + os.sep + name.replace("/", os.sep)

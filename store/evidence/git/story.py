@@ -1,0 +1,185 @@
+"""All that one repository knows of one session, by git's names for the files. Any of it may raise `NoGit`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from ckpt_tui.store.agents.git_status import Mark
+from ckpt_tui.store.agents.session import Call, Session
+from ckpt_tui.store.evidence.calls import GitRun
+from ckpt_tui.store.evidence.git.absences import NO_FILE, Absences
+from ckpt_tui.store.evidence.git.changes import Changes
+from ckpt_tui.store.evidence.git.commands import covers, head_action
+from ckpt_tui.store.evidence.git.commits import Commits
+from ckpt_tui.store.evidence.git.rewrites import Checkout, Rewrites
+from ckpt_tui.store.evidence.git.settings import has_same_settings
+from ckpt_tui.store.evidence.git.staging import staged_before
+from ckpt_tui.store.evidence.git.start import start_of
+from ckpt_tui.store.evidence.git.stashes import stashed, stashes_since
+from ckpt_tui.store.evidence.git.times import Stop, dated
+from ckpt_tui.store.evidence.git.versions import Versions
+from ckpt_tui.store.facts.effects import Unrecorded
+from ckpt_tui.store.facts.events import INSTANT, NOW, Actor, Author, Change, Fact, Gap, Observation, Reach
+from ckpt_tui.store.facts.gaps import during
+from ckpt_tui.store.git.objects import TreeEntry
+from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.status import unsettled_files
+
+# The client asks git for the status when it is launched, and no record tells how long before the first prompt that
+# was. So the status is dated just before that prompt, with a pause between them that stands for the whole wait.
+_STATUS_AGE = 3 * INSTANT
+
+
+class Story:
+    """A story ends where the `later` one, of the next session, begins."""
+
+    def __init__(
+        self,
+        repository: Repository,
+        folder: str,
+        session: Session,
+        runs: list[GitRun],
+        pauses: list[Gap],
+        renames: list[Call],
+        later: Story | None = None,
+    ) -> None:
+        self._repository, self._objects, self._renames = repository, repository.objects, renames
+        first_prompt = session.turns[0].time
+        self.began = first_prompt - _STATUS_AGE
+        self._start = start = start_of(repository, session, folder)
+        self._until = later.began if later else NOW
+        self._later_commit = later._start.commit if later else None
+        moves = start.moves[: max(len(start.moves) - len(later._start.moves), 0)] if later else start.moves
+        runs = [run for run in runs if self.began <= run.time < self._until]
+
+        unsettled = start.listed.files.keys() | start.listed.folders
+        same_settings = has_same_settings(repository.root, session)
+        self._versions = Versions(repository, unsettled, same_settings=same_settings)
+        self._absences = Absences(repository, unsettled, same_settings=same_settings)
+
+        first_stop = Stop(self.began, start.commit, sure=start.has_every_move)
+        stops = [first_stop, *dated(moves, runs, head_action, pauses, first_prompt)]
+        self._commits = Commits(repository, self._versions, self._absences, stops, runs)
+        # Worktrees share one list of stashes.
+        heads = {stop.commit for stop in stops}
+        stashes = stashes_since(repository, first_prompt, runs, pauses)
+        self._stashes = [one for one in stashes if one.time < self._until and (one.run or one.base in heads)]
+        self._rewrites = Rewrites(repository, self._commits, self._stashes, runs)
+        staged = staged_before(runs, session, repository.root, start.listed.staged)
+        self._changes = Changes(repository, self._versions, self._commits, staged)
+
+        self.gaps = list(self._rewrites.gaps)
+        if start.is_complete:
+            waiting = Actor(Author.OUTSIDE, self.began + INSTANT / 2, first_prompt - 1.5 * INSTANT)
+            self.gaps.append(Gap(waiting, Reach.PERSON))
+
+    @property
+    def last_head_move(self) -> float | None:
+        return self._commits.stops[-1].time if len(self._commits.stops) > 1 else None
+
+    def facts(self, name: str, *, with_the_start: bool = True) -> Iterator[Fact]:
+        file = self._objects.file(self._start.commit, name)
+        if with_the_start:
+            yield from self._at_the_start(name, file)
+        yield from self._commits.observations(name, file)
+        for stash in self._stashes:
+            yield from stashed(self._repository, self._versions, stash, name)
+        if self._until == NOW:
+            yield from self._in_the_index(name)
+        for rewrite in self._rewrites.known:
+            if change := self._changes.of(rewrite, name):
+                yield change
+
+    def possible_changes(self, name: str) -> list[Fact]:
+        """Stands in for `facts` when git can't answer, since these calls have no gap. It asks git nothing."""
+        runs = [rewrite.run for rewrite in self._rewrites.known if covers(rewrite.names, name)]
+        return [Change(run.time, run.actor, Unrecorded, certain=False) for run in runs]
+
+    def _at_the_start(self, name: str, file: TreeEntry | None) -> Iterator[Observation]:
+        start, mark = self._start, self._start.listed.files.get(name)
+        if mark is None and file:
+            yield self._versions.observation(self.began, start.commit, name, file, firm=start.is_complete)
+        elif not self._is_within_the_status(name):
+            return
+        elif mark is Mark.DELETED:
+            yield Observation(self.began, lambda: NO_FILE, is_whole=True)
+        elif mark in (None, Mark.DROPPED) and self._would_be_listed_as_untracked(name):
+            yield self._absences.observation(self.began, start.commit, name)
+
+    def _is_within_the_status(self, name: str) -> bool:
+        """Not a folder or a submodule, nor under a listed folder, link or repository."""
+        start, entry = self._start, self._objects.entry(self._start.commit, name)
+        if not start.is_complete or (entry and not entry.is_file):
+            return False
+        return not covers(start.listed.folders, name) and not covers(start.listed.files, name.rpartition("/")[0])
+
+    def _would_be_listed_as_untracked(self, name: str) -> bool:
+        """Not under ignore rules that no commit has."""
+        if any(place in self._start.listed.files for place in self._repository.ignoring.files.above(name)):
+            return False
+        return self._repository.git.is_on("status.showuntrackedfiles", default=True)
+
+    def _in_the_index(self, name: str) -> Iterator[Observation]:
+        staged, head = self._repository.index.get(name), self._commits.stops[-1].commit
+        if staged is None or staged.stat is None or staged.may_be_a_placeholder:
+            return
+        committed = self._objects.file(head, name)
+        if not staged.entry.is_file or staged.entry == committed:
+            return
+        if committed or self._had_its_name(name, staged.stat.changed):
+            yield self._versions.observation(staged.stat.changed, head, name, staged.entry, firm=False)
+
+    def _had_its_name(self, name: str, time: float) -> bool:
+        """Whether the index's entry had this name at `time`. One that `git mv` renamed may keep an older time."""
+        for call in self._renames:
+            if time <= call.ended and (time >= call.started or any(part in call.subject for part in name.split("/"))):
+                return False
+        if time < self.began and self._start.is_complete:
+            return name in self._start.listed.files
+        return time >= self._commits.stops[-1].time or len(self._commits.stops) == 1
+
+    def was_unsaved(self, name: str) -> bool:
+        """Whether the status shows a file that was changed or untracked."""
+        return self._start.listed.files.get(name) is Mark.DIFFERENT
+
+    def lists(self, name: str) -> bool:
+        """Whether the status shows that something was there: a file that differed from HEAD, or an untracked folder."""
+        listed = self._start.listed
+        return listed.files.get(name) in (Mark.DIFFERENT, Mark.ADDED) or name in listed.folders
+
+    def was_tracked(self, name: str) -> bool:
+        return bool(self._objects.file(self._start.commit, name)) or name in self.tracked_later
+
+    def tracked(self) -> set[str]:
+        return self.tracked_later | self._between("", self._start.commit)
+
+    @cached_property
+    def tracked_later(self) -> set[str]:
+        return self._commits.steps.keys() | self._start.listed.staged
+
+    def changed(self, since: float) -> Iterator[str]:
+        yield from self._start.listed.files
+        yield from self._commits.steps
+        if self._later_commit is None:
+            yield from self._unsettled_today
+        last = self._objects.commit("HEAD") if self._later_commit is None else self._later_commit
+        yield from self._between(self._commits.stops[-1].commit, last or "")
+        for stash in self._stashes:
+            yield from self._between(stash.base, stash.tracked) | self._between("", stash.untracked)
+        for rewrite in self._rewrites.known:
+            if isinstance(rewrite, Checkout) and rewrite.run.time >= since:
+                differing = self._between(rewrite.head.commit, rewrite.source.commit)
+                yield from (name for name in differing if covers(rewrite.names, name))
+                yield from (name for name in rewrite.names if self._objects.file(rewrite.source.commit, name))
+        rewriters = [rewrite.run.actor for rewrite in self._rewrites.known if rewrite.run.time >= since]
+        if rewriters:
+            written = self._repository.index.written_since(since)
+            yield from (name for name, time in written if any(during(actor, time) for actor in rewriters))
+
+    @cached_property
+    def _unsettled_today(self) -> set[str]:
+        return unsettled_files(self._repository) | self._repository.index.unwatched
+
+    def _between(self, old: str, new: str) -> set[str]:
+        return {name for name, _ in self._objects.differences(old, new)}

@@ -1,0 +1,1 @@
+"""What the agents recorded: their tools' results, and the client's backups."""

@@ -1,0 +1,34 @@
+"""Which facts a question needs: those since the file was last seen whole, and the same for what was moved onto it."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable
+
+from ckpt_tui.store.facts.events import Change, Fact, Observation
+
+
+def gather(path: str, since: float, facts_of: Callable[[str], list[Fact]]) -> dict[str, list[Fact]]:
+    """`facts_of` gives all of a file's facts in order of time."""
+    gathered: dict[str, list[Fact]] = {}
+    limits, waiting = {path: since}, [path]
+    while waiting:
+        path = waiting.pop()
+        gathered[path] = _window(facts_of(path), limits[path])
+        for change in (fact for fact in gathered[path] if isinstance(fact, Change)):
+            limit = min(since, change.time)
+            for other in change.paths:
+                if other != path and (other not in limits or limit < limits[other]):
+                    limits[other] = limit
+                    waiting.append(other)
+    return gathered
+
+
+def _window(facts: list[Fact], since: float) -> list[Fact]:
+    for place in reversed(range(bisect_right(facts, since, key=lambda fact: fact.time))):
+        fact = facts[place]
+        if isinstance(fact, Observation) and fact.is_whole and fact.firm:
+            version = fact.load()
+            if version and not version.doubts:
+                return [Observation.of(fact.time, version), *facts[place + 1 :]]
+    return facts

@@ -1,0 +1,111 @@
+"""The whole project at a moment, and what differs between two."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.paths import folders_above, lineage
+from ckpt_tui.store.content.state import ABSENT, Shape
+from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.facts.events import NOW
+from ckpt_tui.store.queries.alike import lines_of
+from ckpt_tui.store.queries.answers import Answer, find
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.disposable import is_project_file
+from ckpt_tui.store.queries.history import History, touched_since
+from ckpt_tui.store.queries.last_known import into_nothing
+from ckpt_tui.store.queries.moments import Moment
+from ckpt_tui.store.queries.touches import CHANGED, CREATED, DELETED
+
+
+class Difference(NamedTuple):
+    path: str
+    old: Answer
+    new: Answer
+
+    @property
+    def certainty(self) -> Certainty:
+        return max(self.old.certainty, self.new.certainty, key=list(Certainty).index)
+
+    @property
+    def action(self) -> str:
+        if self.old.state == ABSENT:
+            return CREATED
+        return DELETED if self.new.state == ABSENT else CHANGED
+
+    @property
+    def why(self) -> str:
+        return self.old.doubt or self.new.doubt or self.old.why or self.new.why
+
+
+def of_the_project(history: History, paths: set[str]) -> list[str]:
+    root = history.project.root
+    return sorted(path for path in paths if path != root and is_project_file(path, root))
+
+
+def best_of(history: History, path: str, moment: float) -> Answer:
+    """For whoever wants to see or copy a file, and replaces none."""
+    answer = find(history, path, moment)
+    version = history.line(path).at(path, moment).version if answer.state and answer.doubt else None
+    return into_nothing(version) if version else answer
+
+
+def differences(
+    chronicle: Chronicle, old: Moment, new: Moment, still_wanted: StillWanted = lambda: True
+) -> list[Difference]:
+    """A file of which one side is not known is among them if something changed it between the two."""
+    times = sorted((old.time, new.time))
+    if times[0] == NOW:
+        return []
+    history, changed = chronicle.since([time for time in times if time != NOW])
+    found = []
+    with closing(history):
+        paths = set(of_the_project(history, changed))
+        for line, twins in lines_of(history, paths):
+            if not still_wanted():
+                break
+            for path in paths.intersection([*line.paths, *twins]):
+                one = Difference(path, best_of(history, path, old.time), best_of(history, path, new.time))
+                if _differs(history, one, *times):
+                    found.append(one)
+    olds = _without_clashes({one.path: one.old for one in found})
+    news = _without_clashes({one.path: one.new for one in found})
+    found = [Difference(path, olds[path], news[path]) for path in sorted(olds)]
+    return [one for one in found if one.old.state is None or one.old.state != one.new.state]
+
+
+def _without_clashes(files: dict[str, Answer]) -> dict[str, Answer]:
+    """No file was above or below one that is known to have been there."""
+    present = {
+        path for path, one in files.items() if one.state and one.state.exists and one.state.shape is not Shape.FOLDER
+    }
+    folders = folders_above(present)
+    nothing = Answer(ABSENT, Certainty.EXACT)
+    return {
+        path: nothing if one.state is None and (path in folders or not present.isdisjoint(lineage(path))) else one
+        for path, one in files.items()
+    }
+
+
+def _differs(history: History, one: Difference, start: float, end: float) -> bool:
+    if one.old.state and one.new.state:
+        return one.old.state != one.new.state
+    return any(step.earliest <= end for step in history.line(one.path).steps_to(one.path, after=start))
+
+
+def files_at(history: History, changed: set[str], moment: float) -> Iterator[tuple[str, Answer]]:
+    """Every file that the project had then, or may have had. `changed` are those that may differ from today."""
+    today = {path for path, _ in history.files_today}
+    copy = history.snapshots.copy_before(moment)
+    suspects = changed | touched_since(today, moment) | (set(copy.files()) - today if copy else set())
+    for path in of_the_project(history, today | suspects):
+        answer = best_of(history, path, moment if path in suspects else NOW)
+        if answer.state != ABSENT and (answer.state or _may_have_been_there(history, path, moment)):
+            yield path, answer
+
+
+def _may_have_been_there(history: History, path: str, moment: float) -> bool:
+    return history.now(path).exists or bool(history.line(path).steps_to(path, after=moment))
