@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ckpt_tui.store.agents.session import Session, Turn
+    from ckpt_tui.store.evidence.project import Project
     from ckpt_tui.store.queries.checkpoints import Checkpoint
-    from ckpt_tui.store.queries.project import Project
     from ckpt_tui.store.restore.plan import Plan, Report
 
 

@@ -79,7 +79,7 @@ class Shared:
 
     def load(self, transcript: str, still_wanted: Callable[[], bool] = lambda: True) -> Session:
         """For workers. The last session is kept, so opening the one that was just previewed costs nothing."""
-        from ckpt_tui.store.queries.opening import open_session, take_title_from_index
+        from ckpt_tui.store.evidence.opening import open_session, take_title_from_index
 
         stamp = stamp_of(transcript)
         session = self._last_loaded.get(stamp)

@@ -18,9 +18,9 @@ from ckpt_tui.app.cli.main import main
 from ckpt_tui.app.demo.stage import Stage
 from ckpt_tui.store.agents.claude.loader import load_session
 from ckpt_tui.store.base.system import permissions
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.plans.rewind import plan_rewind
 from ckpt_tui.store.queries.checkpoints import checkpoint_in
-from ckpt_tui.store.queries.project import Project
 
 RECORDINGS = Path(__file__).parent / "fixtures/recordings"
 RECORDED_HOME = "/home/dev"

@@ -11,6 +11,7 @@ from ckpt_tui.store.base.paths import inside, shown
 from ckpt_tui.store.base.wording import count, one_line
 from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.plans.hunks import Portion
+from ckpt_tui.store.restore.holds import Lift
 from ckpt_tui.store.restore.plan import Item
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.short_paths import short_path
@@ -170,9 +171,10 @@ class FileList(RowList):
         outside = "" if inside(item.path, self._root) else "outside · "
         if item.blocked:
             return line((f"{outside}skipped: {item.blocked}", BAD))
-        if item.doubt and not item.conflict:
+        conflict = item.words_for(Lift.FORCE)
+        if item.doubt and not conflict:
             return line((f"{outside}uncertain: {item.reason}", WARN))
-        return line((outside + (item.conflict or item.reason), WARN))
+        return line((outside + (conflict or item.reason), WARN))
 
     def _facts_of(self, item: Item, counts: Content) -> Content:
         tags = []

@@ -21,14 +21,14 @@ from ckpt_tui.store.base.settings import load_settings
 from ckpt_tui.store.base.wording import ago, count, one_line, short_id, size, timestamp
 from ckpt_tui.store.content.diff import compare, unified
 from ckpt_tui.store.content.state import Shape
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.history.answers import answer_at, partial_text
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.plans.mentions import with_git_warnings
 from ckpt_tui.store.plans.revert import plan_revert
 from ckpt_tui.store.plans.rewind import plan_changes, plan_rewind
-from ckpt_tui.store.queries.answers import find, partial_text
 from ckpt_tui.store.queries.checkpoints import Checkpoint, checkpoint_in, steps_in, summary_of
-from ckpt_tui.store.queries.history import History
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.queries.summary import TurnFacts, turn_facts
 from ckpt_tui.store.queries.work import Work, file_versions, what_it_did, work_of
 
@@ -190,7 +190,7 @@ def save(terminal: Terminal, options: Namespace) -> int:
     moment = checkpoint_in(project.session, options.checkpoint).time
     with closing(History(project, [moment])) as history:
         path = history.placing.place(history.placing.recorded(_file(project, options.file)))
-        answer = find(history, path, moment)
+        answer = answer_at(history, path, moment)
         doubt, is_file = answer.doubt, answer.state and answer.state.shape is Shape.FILE
         data = partial_text(history, path, moment) if doubt or is_file else None
     if data is None:

@@ -41,15 +41,13 @@ def log(terminal: Terminal, options: Namespace) -> int:
 
 def _entries(chronicle: Chronicle, path: str, *, deleted: bool) -> tuple[Log, list[Entry]]:
     is_a_folder = os.path.isdir(path) or path == chronicle.root
-    if not (deleted or is_a_folder):
-        with closing(chronicle.of_file(path)) as history:
-            found = Log(chronicle, history)
-            entries = found.of_file(path)
-        # A path that is gone may have been a folder.
-        if os.path.lexists(path) or any(touch.action != DELETED for entry in entries for touch in entry.files):
-            return found, entries
-    with closing(chronicle.whole()) as history:
+    with closing(chronicle.history()) as history:
         found = Log(chronicle, history)
+        if not (deleted or is_a_folder):
+            entries = found.of_file(path)
+            # A path that is gone may have been a folder.
+            if os.path.lexists(path) or any(touch.action != DELETED for entry in entries for touch in entry.files):
+                return found, entries
         if deleted:
             return found, found.deleted(path)
         return found, found.of_folder(path) if is_a_folder or found.knows_files_in(path) else found.of_file(path)

@@ -18,10 +18,10 @@ from ckpt_tui.store.agents.session import Session
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.paths import inside, shown
 from ckpt_tui.store.base.wording import count, one_line, short_id, some
+from ckpt_tui.store.evidence import opening
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.index.lookup import find_transcript
-from ckpt_tui.store.queries import opening
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.apply import Progress, apply, rehearse
 from ckpt_tui.store.restore.plan import ROLL_FORWARD, Item, Plan, Purpose, Report
 from ckpt_tui.store.restore.skip_rows import skip_rows
@@ -149,6 +149,8 @@ def _provenance(item: Item, root: str) -> str:
     facts = [f"only {item.portion}"] if item.portion else []
     if item.evidence:
         facts.append(item.evidence)
+    if item.certainty is Certainty.LIKELY and not item.note:
+        facts.append("likely")
     if item.rebuilt:
         facts.append("rebuilt")
     if not inside(item.path, root):

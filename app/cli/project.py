@@ -28,7 +28,7 @@ from ckpt_tui.store.queries.unknown import unknown_path
 def show(terminal: Terminal, options: Namespace) -> int:
     chronicle, path = open_chronicle(terminal, options.path)
     moment = recorded_moment(terminal, options.moment, chronicle)
-    with reading(chronicle), closing(chronicle.of_file(path)) as history:
+    with reading(chronicle), closing(chronicle.history([moment.time])) as history:
         touches = touches_of_file(history, path)
         answer = best_of(history, path, moment.time)
         renamed = next((touch for touch in touches if touch.moved_from and touch.time > moment.time), None)

@@ -48,7 +48,7 @@ class Stage:
         os.utime(path, (self.clock, self.clock))
 
     def message(self, role: str, content: object, **more: object) -> str:
-        self.clock += 2
+        self.clock += 1
         context = {"cwd": str(self.project), "sessionId": self.id, "version": RELEASE, "gitBranch": self.branch}
         links = {
             "parentUuid": self.leaf,
@@ -124,7 +124,7 @@ class Stage:
         path = self.project / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
-        os.utime(path, (self.clock + 1, self.clock + 1))
+        os.utime(path, (self.clock + 0.5, self.clock + 0.5))
 
     def _text_of(self, name: str) -> str:
         return (self.project / name).read_bytes().decode(errors="replace").replace("\r\n", "\n")

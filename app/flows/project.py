@@ -17,6 +17,7 @@ from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.base.wording import ago, count, one_line, short_id
 from ckpt_tui.store.bisecting.starts import starts_for
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.plans.checkout import plan_checkout
 from ckpt_tui.store.plans.points import plan_point
 from ckpt_tui.store.plans.recover import plan_recover
@@ -24,7 +25,6 @@ from ckpt_tui.store.plans.revert import plan_revert
 from ckpt_tui.store.queries.checkpoints import checkpoint_in
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import moment_of
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.store.snapshots.points import find_point
 from ckpt_tui.widgets.text import MUTED, WARN, line, lines

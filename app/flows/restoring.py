@@ -17,10 +17,10 @@ from ckpt_tui.app.shared import Shared
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.wording import ago
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.index.lookup import transcripts_starting
 from ckpt_tui.store.plans.mentions import with_git_warnings
 from ckpt_tui.store.queries.checkpoints import checkpoint_in
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.apply import Progress, apply
 from ckpt_tui.store.restore.entries import Entry
 from ckpt_tui.store.restore.plan import Plan, Purpose, Report

@@ -12,8 +12,8 @@ from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.wording import count, one_line
 from ckpt_tui.store.conversation import claude
 from ckpt_tui.store.conversation.fork import Split, apply_with_fork, conversation_plan, rewound, split_at, write_fork
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.queries.checkpoints import Checkpoint
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.apply import Progress
 from ckpt_tui.store.restore.plan import Plan, Report
 from ckpt_tui.widgets.text import lines

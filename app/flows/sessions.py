@@ -19,8 +19,8 @@ from ckpt_tui.store.conversation import resuming
 from ckpt_tui.store.conversation.export import code_blocks, export_mode, exported, reply, save_new
 from ckpt_tui.store.conversation.fork import branched, write_fork
 from ckpt_tui.store.conversation.reading import read_conversation
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.index.lookup import find_transcript
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.retention.pins import left_out_warning, put_back
 
 

@@ -11,12 +11,12 @@ from ckpt_tui.app.requests import OpenPreview, Origin, Request
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.plans.revert import plan_revert
 from ckpt_tui.store.plans.rewind import plan_rewind
 from ckpt_tui.store.queries.checkpoints import Checkpoint
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.log import Log
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.queries.wipes import DISCARDING, last_wipe
 from ckpt_tui.store.queries.work import work_of
 from ckpt_tui.store.restore.plan import Plan
@@ -83,7 +83,7 @@ async def take_out(page: Page, preferred: str, path: str) -> OpenPreview:
 
 
 def _changer_of(chronicle: Chronicle, path: str, preferred: str) -> str:
-    with closing(chronicle.of_file(path)) as history:
+    with closing(chronicle.history()) as history:
         transcripts = [entry.transcript for entry in Log(chronicle, history).of_file(path) if entry.transcript]
     if not transcripts:
         raise Problem(f"No session is known to have changed {shown(path, chronicle.root)}.")

@@ -15,9 +15,10 @@ from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.errors import Problem, explain
 from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.content.state import ABSENT
-from ckpt_tui.store.queries.answers import Answer
-from ckpt_tui.store.queries.chronicle import Chronicle, Loaded
-from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.evidence.sessions import Loaded
+from ckpt_tui.store.history.answers import Answer
+from ckpt_tui.store.history.project import History
+from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.log import Entry, Log
 from ckpt_tui.store.queries.touches import Touch, sides_of_touch
 from ckpt_tui.widgets.lines import RowList

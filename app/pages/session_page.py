@@ -12,7 +12,7 @@ from ckpt_tui.store.agents.kinds import Ability, refusal, why_unable
 
 if TYPE_CHECKING:
     from ckpt_tui.store.agents.session import Session
-    from ckpt_tui.store.queries.project import Project
+    from ckpt_tui.store.evidence.project import Project
 
 
 class SessionPage(Page):
@@ -48,7 +48,7 @@ class SessionPage(Page):
             self.complain("That needs a session, and none is selected.")
 
     def _request_on_project(self, make: Callable[[Project], requests.Request]) -> None:
-        from ckpt_tui.store.queries.project import Project
+        from ckpt_tui.store.evidence.project import Project
 
         self._request_on_session(lambda session: make(Project(self.places, session, self.moved_root())))
 

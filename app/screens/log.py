@@ -130,7 +130,7 @@ class LogScreen(_EntriesScreen):
         return outline(chronicle)
 
     def read(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog:
-        found = OpenLog(chronicle, chronicle.whole(), wanted)
+        found = OpenLog(chronicle, chronicle.history(), wanted)
         found.entries = found.log.of_folder(chronicle.root)
         return found
 
@@ -225,7 +225,7 @@ class FileLogScreen(_EntriesScreen):
         yield Static(id="filter", classes="notice")
 
     def read(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog:
-        found = OpenLog(chronicle, chronicle.of_file(self.path), wanted)
+        found = OpenLog(chronicle, chronicle.history(), wanted)
         found.entries = found.log.of_file(self.path)
         if not (found.entries or os.path.lexists(self.path)):
             found.close()

@@ -15,9 +15,9 @@ from ckpt_tui.app.shared import Shared
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.errors import explain
 from ckpt_tui.store.base.wording import one_line
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.plans.rewind import plan_changes
 from ckpt_tui.store.queries.checkpoints import Checkpoint
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.plan_text import verb_of

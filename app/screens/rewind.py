@@ -24,10 +24,10 @@ from ckpt_tui.store.agents.session import Turn
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.errors import FolderMoved, Problem, explain
 from ckpt_tui.store.base.wording import ago, count, one_line
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.plans.revert import plan_revert
 from ckpt_tui.store.plans.rewind import plan_rewind
 from ckpt_tui.store.queries.checkpoints import Checkpoint, steps_in
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.queries.summary import turn_facts
 from ckpt_tui.store.queries.wipes import Wipe, last_wipe
 from ckpt_tui.store.queries.work import Work, what_it_did, work_of

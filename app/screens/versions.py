@@ -15,9 +15,9 @@ from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.base.wording import one_line, size
 from ckpt_tui.store.content.disk import current
 from ckpt_tui.store.content.state import Shape
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.plans.rewind import plan_rewind
 from ckpt_tui.store.queries.checkpoints import Checkpoint
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.queries.work import FileVersion, file_versions
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.panes import Panes

@@ -25,6 +25,7 @@ class Act(Enum):
     SHELL = auto()
     SHELL_CHANGE = auto()  # one file of a command's recorded diff
     TOUCHED = auto()  # the client noticed a change that its tools did not make
+    HOOK = auto()  # one of the user's own, run as the turn ended
     REMOTE = auto()  # a tool of an MCP server
 
 
@@ -76,6 +77,9 @@ class Call:
 
     def reading(self) -> Reading | None:
         return None
+
+    def output(self) -> str:
+        return ""
 
     def snippet(self) -> list[str]:
         """Some lines of a touched file, as they were when the client noticed. They need not be adjacent."""
@@ -212,3 +216,8 @@ class Session:
 
     def _recorded_text(self, turn: Turn) -> str:
         return turn.text
+
+
+def skipped_a_part(output: str) -> bool:
+    """Zsh and fish don't run a program whose pattern matches nothing, and go on to the next."""
+    return "no matches found: " in output or "No matches for wildcard" in output

@@ -14,12 +14,12 @@ from ckpt_tui.store.content.state import Shape
 from ckpt_tui.store.facts.events import Actor, Author
 from ckpt_tui.store.git.differences import UNCHECKED
 from ckpt_tui.store.git.remnants import Remnant
-from ckpt_tui.store.history.infer.transitions import is_by
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.plans.rewind import Rewind
 from ckpt_tui.store.queries.checkpoints import Checkpoint
-from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.restore.holds import Reason
 from ckpt_tui.store.restore.journal import Journal
-from ckpt_tui.store.restore.plan import Item, Purpose
+from ckpt_tui.store.restore.plan import Item, Plan, Purpose
 
 LOST = "lost"
 _UNKNOWN = "unknown"
@@ -94,13 +94,16 @@ class Causes:
             return Leftover(path, status, "reverted; its other changes stay", standing=Standing.RESTORED)
         if self._checkpoint is None:
             return Leftover(path, status, _UNKNOWN, standing=Standing.UNCOMMITTED)
-        return self.after_the_restore(_by_history(self._checkpoint, path, status))
+        leftover = _by_history(self._checkpoint, path, status)
+        if not leftover.standing.needs_attention and (item := self.of_the_session.get(path)):
+            leftover = replace(leftover, cause=item.reason or leftover.cause, standing=Standing.BY_THE_SESSION)
+        return self.after_the_restore(leftover)
 
     def after_the_restore(self, leftover: Leftover) -> Leftover:
         """A change that the restore offered to take back, and neither wrote nor skipped, was left out by the user."""
         if self._restored_at is None or leftover.standing is not Standing.BY_THE_SESSION:
             return leftover
-        item = self._offered.get(leftover.path)
+        item = self.offered.get(leftover.path)
         author = leftover.author or (item and item.author)
         if author and author.ended > self._restored_at:
             return leftover
@@ -108,33 +111,42 @@ class Causes:
         return replace(leftover, standing=Standing.LEFT_OUT if was_left_out else Standing.NOT_RESTORED)
 
     def _of_a_skip(self, path: str) -> Standing:
-        item = self._offered.get(path)
-        is_only_shared = item and item.conflict and item.mergeable and not (item.blocked or item.doubt)
-        return Standing.KEPT if is_only_shared else Standing.NOT_RESTORED
+        """A file that still holds the session's change needs attention, whoever else has changed it."""
+        item = self.offered.get(path)
+        if item is None or item.blocked or item.doubt or not item.is_held_for(Reason.OTHERS_WORK):
+            return Standing.NOT_RESTORED
+        return Standing.KEPT if path in self.of_the_session else Standing.BY_OTHERS
 
     @cached_property
-    def _offered(self) -> dict[str, Item]:
-        if self._checkpoint is None:
-            return {}
-        history, at = self._checkpoint
-        return {item.path: item for item in Rewind(history, at).plan().items}
+    def offered(self) -> dict[str, Item]:
+        return {item.path: item for item in Rewind(*self._checkpoint).plan().items} if self._checkpoint else {}
+
+    @cached_property
+    def own_plan(self) -> Plan | None:
+        """The rewind, less the files that only others changed."""
+        return Rewind(*self._checkpoint, only_own=True).plan() if self._checkpoint else None
+
+    @cached_property
+    def of_the_session(self) -> dict[str, Item]:
+        """The files that hold a change of the session's since the checkpoint, or may."""
+        return {item.path: item for item in self.own_plan.items} if self.own_plan else {}
 
     def _only_commands_changed(self, path: str) -> bool:
         if self._checkpoint is None:
             return False
         history, at = self._checkpoint
-        steps = history.line(path).since(at.time).by_path[path]
+        steps = history.file(path).since(at.time, history.session.id).by_path[path]
         return bool(steps) and all(step.actor.command for step in steps)
 
 
 def _by_history(checkpoint: Audited, path: str, status: str) -> Leftover:
     history, at = checkpoint
-    line = history.line(path)
-    since = line.since(at.time)
-    own = [step.actor for step in since.by_path[path] if is_by(step, history.session.id)]
-    theirs = [step.actor for step in since.by_others[path]]
+    line = history.file(path)
+    since = line.since(at.time, history.session.id)
+    own = [step.actor for step in since.by_path[path] if step.is_by(history.session.id)]
+    theirs = [step.actor for step in since.by_others(path)]
     if rival := next((actor for actor in reversed(theirs) if actor.session_id), None):
-        title = history.rivals.title_of(rival.session_id or "")
+        title = history.title_of(rival.session_id or "")
         standing = Standing.BY_THE_SESSION if own else Standing.BY_OTHERS
         return Leftover(path, status, f'another session: "{title}"', author=rival, standing=standing)
     if not (own or theirs):
@@ -163,7 +175,7 @@ def _commands_at_its_time(checkpoint: Audited, path: str) -> list[Actor]:
 
 def _not_since(checkpoint: Audited, path: str, status: str, outsider: Actor | None) -> Leftover:
     history, at = checkpoint
-    now, commands = history.now(path), history.transcript.commands
+    now, commands = history.now(path), history.sources.played
     if 0 < now.modified < at.time:
         return Leftover(path, status, "it differed already, before this prompt", standing=Standing.EARLIER)
     earlier = [change.actor for change in commands.changes(path)] if commands and not now.exists else []

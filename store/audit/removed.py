@@ -10,9 +10,9 @@ from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.facts.events import Actor
 from ckpt_tui.store.git.remnants import remnants
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.history.answers import answer_at, partial_text
 from ckpt_tui.store.plans.rewind import Rewind
-from ckpt_tui.store.queries.answers import find, partial_text
-from ckpt_tui.store.queries.disposable import is_project_file, is_scratch
+from ckpt_tui.store.snapshots.disposable import is_project_file
 
 
 def removed_files(checkpoint: Audited, repository: Repository | None, listed: Collection[str]) -> list[Leftover]:
@@ -37,7 +37,7 @@ def removed_files(checkpoint: Audited, repository: Repository | None, listed: Co
 
 def _removals(checkpoint: Audited) -> Iterator[tuple[str, Actor]]:
     history, at = checkpoint
-    commands, root = history.transcript.commands, history.project.root
+    commands, root = history.sources.commands, history.project.root
     for run in history.transcript.runs:
         for path in commands.removed_by(run.actor) if commands and run.actor.ended >= at.time else ():
             if is_project_file(path, root) and not os.path.lexists(path):
@@ -64,7 +64,7 @@ def _what_is_left(
 def _was_new(checkpoint: Audited, path: str) -> bool:
     """Whether the path only came into being after the checkpoint."""
     history, at = checkpoint
-    answer = find(history, path, at.time)
+    answer = answer_at(history, path, at.time)
     if answer.state and not answer.doubt:
         return not answer.state.exists
-    return is_scratch(history.line(path).since(at.time).by_path[path])
+    return history.file(path).is_scratch(path, at.time)

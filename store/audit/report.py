@@ -14,34 +14,37 @@ from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.wording import count
 from ckpt_tui.store.content.disk import Disk, current
 from ckpt_tui.store.content.state import Shape, State, with_executable
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.git.baseline import Baseline, baseline_at, baseline_now
 from ckpt_tui.store.git.differences import UNCHECKED, differences
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.queries.checkpoints import Checkpoint
-from ckpt_tui.store.queries.history import History
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.restore.guards import guarded
+from ckpt_tui.store.restore.holds import Reason
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
 from ckpt_tui.store.restore.spellings import one_for_each_file, other_spellings
 
 
 @dataclass(frozen=True, slots=True)
 class Audit:
-    """With no `baseline`, `problem` says why git could not be asked."""
+    """With no `baseline`, `problem` says why git could not be asked. `unreached` is counted as in a plan."""
 
     root: str
     baseline: Baseline | None
     leftovers: tuple[Leftover, ...]
     problem: str = ""
+    unreached: int = 0
 
     @property
     def needs_attention(self) -> bool:
-        return any(leftover.standing.needs_attention for leftover in self.leftovers)
+        return bool(self.unreached) or any(leftover.standing.needs_attention for leftover in self.leftovers)
 
     @property
     def verdict(self) -> str:
-        return verdict_on((leftover.standing for leftover in self.leftovers), asked_git=self.baseline is not None)
+        standings = (leftover.standing for leftover in self.leftovers)
+        return verdict_on(standings, asked_git=self.baseline is not None, unreached=self.unreached)
 
     @property
     def headline(self) -> str:
@@ -65,12 +68,12 @@ class Audit:
         if leftover.restorable:
             return leftover.restorable
         if leftover.status == LOST or self.baseline is None:
-            return Item(path, now, None, blocked="it is not in git")
+            return Item.not_known(path, now, "it is not in git")
         try:
             repository, commit = open_repository(), self.baseline.commit
             target = repository.checked_out(path, remnant.entry) if remnant else repository.committed(commit, path)
         except NoGit as problem:
-            return Item(path, now, None, blocked=problem.message)
+            return Item.not_known(path, now, problem.message)
         if target.shape is now.shape is Shape.FILE:
             target = State.of_bytes(target.read(), with_executable(now.mode, bool(target.mode & 0o100)))
         evidence = f"git, {remnant.where}" if remnant else f"git {commit[:7]}".strip()
@@ -86,7 +89,7 @@ class Audit:
             item = self._item(leftover, open_once)
             from_git &= not leftover.restorable
             if wholesale and item.now.exists and not leftover.by_the_session:
-                item = replace(item, conflict=f"it may be someone's own work (cause: {leftover.cause})")
+                item = item.held(Reason.OTHERS_WORK, f"it may be someone's own work (cause: {leftover.cause})")
             items.append(item)
         items = one_for_each_file(items, disk, {item.path for item in items})
         title = f"Put back {count(len(items), 'file')}{' from git' if from_git else ''}"
@@ -129,14 +132,24 @@ def _audit(places: Places, folder: str, checkpoint: Audited | None, *, against_h
         removed = removed_files(checkpoint, repository, differing) if checkpoint else []
     except NoGit as problem:
         removed = removed_files(checkpoint, None, ()) if checkpoint else []
-        return Audit(folder, None, _judged(Causes(places, checkpoint), {}, removed), problem.message)
-    return Audit(repository.root, baseline, _judged(Causes(places, checkpoint), differing, removed))
+        return Audit(folder, None, _judged(Causes(places, checkpoint), {}, removed, ()), problem.message)
+    causes = Causes(places, checkpoint)
+    unreached = len(causes.own_plan.unreached) if causes.own_plan else 0
+    unseen = [] if against_head else causes.of_the_session.values()
+    return Audit(repository.root, baseline, _judged(causes, differing, removed, unseen), unreached=unreached)
 
 
-def _judged(causes: Causes, differing: Mapping[str, str], removed: list[Leftover]) -> tuple[Leftover, ...]:
-    """Those that need attention come first."""
+def _judged(
+    causes: Causes, differing: Mapping[str, str], removed: list[Leftover], changed: Iterable[Item]
+) -> tuple[Leftover, ...]:
+    """Those that need attention come first. `changed` are the files that a rewind would take back."""
     leftovers = [causes.of(path, status) for path, status in differing.items()]
     for leftover in removed:
         standing = Standing.LOST if leftover.status == LOST else Standing.BY_THE_SESSION
         leftovers.append(causes.after_the_restore(replace(leftover, standing=standing)))
+    # Git does not show a file that it ignores, or one that the session has made like the commit's.
+    listed = {leftover.path for leftover in leftovers}
+    for item in (item for item in changed if item.path not in listed):
+        status = "modified" if item.what_happened == "changed" else item.what_happened
+        leftovers.append(replace(causes.of(item.path, status), restorable=item))
     return tuple(sorted(leftovers, key=lambda leftover: not leftover.standing.needs_attention))

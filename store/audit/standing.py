@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 
+from ckpt_tui.store.base.wording import count
+
 
 class Standing(StrEnum):
     LOST = "lost"
@@ -33,13 +35,13 @@ class Standing(StrEnum):
 _CONCERNS = {
     Standing.LOST: "lost",
     Standing.NOT_RESTORED: "not restored",
+    Standing.KEPT: "kept for someone else's changes",
     Standing.BY_THE_SESSION: "changed by this session",
     Standing.UNEXPLAINED: "of unknown cause",
     Standing.UNCHECKED: "not compared",
 }
 _AS_EXPECTED = {
     Standing.LEFT_OUT: "left out on purpose",
-    Standing.KEPT: "kept for someone else's changes",
     Standing.BY_OTHERS: "changed outside this session",
     Standing.RESTORED: "restored but not committed",
     Standing.EARLIER: "changed before this prompt",
@@ -47,7 +49,7 @@ _AS_EXPECTED = {
 }
 
 
-def verdict_on(standings: Iterable[Standing], *, asked_git: bool) -> str:
+def verdict_on(standings: Iterable[Standing], *, asked_git: bool, unreached: int = 0) -> str:
     counts = Counter(standings)
     concerns = sum(counts[standing] for standing in _CONCERNS)
 
@@ -57,6 +59,8 @@ def verdict_on(standings: Iterable[Standing], *, asked_git: bool) -> str:
     if concerns:
         subject = "1 path needs" if concerns == 1 else f"{concerns:,} paths need"
         return f"{subject} your attention: {listed(_CONCERNS)}."
+    if unreached:
+        return f"{count(unreached, 'shell command')} may have changed files that neither git nor a restore can see."
     if not asked_git:
         return "Without git, there is no telling whether anything needs your attention."
     if counts[Standing.UNCOMMITTED]:

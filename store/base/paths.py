@@ -90,6 +90,10 @@ def moved(path: str, old_root: str, new_root: str) -> str:
     return new_root if path == old_root else os.path.join(new_root, shown(path, old_root))
 
 
+def name_of(path: str) -> str:
+    return os.path.basename(path)
+
+
 def folder_of(path: str) -> str:
     """As `os.path.dirname` for a normal path, in a fifth of the time."""
     folder = path.rpartition(os.sep)[0]

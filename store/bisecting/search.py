@@ -17,8 +17,8 @@ from ckpt_tui.store.bisecting.mirror import Mirror, Stopped
 from ckpt_tui.store.bisecting.scratch import Scratch
 from ckpt_tui.store.bisecting.stops import Stop, Stops
 from ckpt_tui.store.bisecting.testing import Ended, can_mount, refuse_outside_installs, run_test
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.queries.chronicle import Chronicle
-from ckpt_tui.store.queries.history import History
 from ckpt_tui.store.retention.scratch_folders import scratch_folder
 
 TIMEOUT = 600.0

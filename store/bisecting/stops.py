@@ -12,12 +12,12 @@ from ckpt_tui.store.agents.session import Session
 from ckpt_tui.store.base.wording import short_id, some
 from ckpt_tui.store.content.state import State
 from ckpt_tui.store.facts.events import Actor
-from ckpt_tui.store.history.infer.transitions import Transition, sides_of
+from ckpt_tui.store.history.alike import timelines_of
+from ckpt_tui.store.history.answers import answer_of
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.timeline import FileTimeline
-from ckpt_tui.store.queries.alike import lines_of
-from ckpt_tui.store.queries.answers import answer_of
+from ckpt_tui.store.history.transition import Transition
 from ckpt_tui.store.queries.checkpoints import Checkpoint, checkpoint_before, steps_in, summary_of
-from ckpt_tui.store.queries.history import History
 from ckpt_tui.store.queries.trees import best_of, of_the_project
 
 
@@ -66,9 +66,9 @@ class Stops:
         self._steps: dict[str, list[Transition]] = defaultdict(list)
         paths = set(of_the_project(history, changed))
         by_actor: dict[Actor, list[Transition]] = defaultdict(list)
-        for line, twins in lines_of(history, paths):
-            for one in (line, *map(history.line, twins)):
-                for step in (step for step in one.since(start).steps if step.path in paths):
+        for line, twins in timelines_of(history, paths):
+            for one in (line, *map(history.file, twins)):
+                for step in (step for step in one.since(start, session_id).transitions if step.path in paths):
                     self._lines[step.path] = one
                     self._steps[step.path].append(step)
                     if step.time <= end and not _finds_nothing(step):
@@ -98,9 +98,9 @@ class Stops:
 
     def _state(self, path: str, time: float) -> State | None:
         """From the steps' own sides, so that two stops differ in one change and no more."""
-        steps, resolution = self._steps[path], self._lines[path].resolution
+        steps, timeline = self._steps[path], self._lines[path]
         place = bisect_right(steps, time, key=lambda step: step.time)
-        version = sides_of(resolution, steps[place - 1])[1] if place else sides_of(resolution, steps[0])[0]
+        version = timeline.sides_of(steps[place - 1])[1] if place else timeline.sides_of(steps[0])[0]
         now = self._history.now(path)
         state = answer_of(version, now).state if version else best_of(self._history, path, time).state
         return now if state is None and now.exists and self._history.git.ignores(path) else state

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import pairwise
@@ -9,6 +10,8 @@ from typing import NamedTuple
 
 from ckpt_tui.store.content.comparison import differing_runs
 from ckpt_tui.store.content.text import split_lines
+
+_WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class Fit(Enum):
@@ -25,6 +28,18 @@ class _Edit(NamedTuple):
     end: int
     is_ours: bool
     lines: list[str]
+
+
+def merge_texts(ours: bytes, base: bytes, theirs: bytes) -> tuple[bytes, Fit] | None:
+    """None for binary files. UTF-16 is merged by its own lines, if all three have the same byte order."""
+    encoding = _WIDE_ENCODINGS.get(ours[:2]) if ours[:2] == base[:2] == theirs[:2] else None
+    if encoding is None:
+        return None if b"\0" in ours + base + theirs else merge_lines(ours, base, theirs)
+    try:
+        merged, fit = merge_lines(*(data[2:].decode(encoding).encode() for data in (ours, base, theirs)))
+    except UnicodeDecodeError:
+        return None
+    return ours[:2] + merged.decode().encode(encoding), fit
 
 
 def merge_lines(ours: bytes, base: bytes, theirs: bytes) -> tuple[bytes, Fit]:

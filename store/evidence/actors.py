@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 from ckpt_tui.store.agents.session import Act, Call, Session, Turn
+from ckpt_tui.store.facts.clock import leaves_time_to_save
 from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Author, Gap, Reach
 
 # An edit takes a moment. The rest of a long call was spent waiting for permission.
@@ -28,7 +29,7 @@ def running_until(call: Call, session: Session, turn: Turn) -> float | None:
     """For a command that outlasted its records: it went on in the background, or its client was killed."""
     if call.went_on:
         return call.finished or NOW
-    if call.result_spot >= 0 or call.is_typed:
+    if call.result_spot >= 0 or call.is_typed or call.act is Act.HOOK:
         return None
     return session.turns[turn.number].time if turn.number < len(session.turns) else NOW
 
@@ -43,9 +44,18 @@ def pauses(turns: Iterable[Turn], seen_ending: Callable[[Turn], float | None]) -
     found, idle_since = [], BEGINNING
     for turn in sorted(turns, key=lambda turn: turn.time):
         if idle_since < turn.time - INSTANT:
-            found.append(Gap(Actor(Author.OUTSIDE, idle_since, turn.time - INSTANT), Reach.PERSON))
+            found.append(Gap(Actor(Author.OUTSIDE, idle_since, turn.time - INSTANT), Reach.PAUSE))
         idle_since = max(idle_since, end_of(turn), seen_ending(turn) or 0)
-    return [*found, Gap(Actor(Author.OUTSIDE, idle_since, NOW), Reach.PERSON)]
+    return [*found, Gap(Actor(Author.OUTSIDE, idle_since, NOW), Reach.PAUSE)]
+
+
+def waits(turn: Turn) -> Iterator[Gap]:
+    """Its long calls, and its long silences between two records."""
+    spans = [(call.started, call.ended) for call in turn.calls]
+    times = sorted({turn.time, end_of(turn), *(time for span in spans for time in span)})
+    for start, end in {*spans, *pairwise(times)}:
+        if leaves_time_to_save(start, end):
+            yield Gap(Actor(Author.OUTSIDE, start, end), Reach.WAIT)
 
 
 def lost_records(session: Session) -> Iterator[Gap]:

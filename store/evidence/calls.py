@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ckpt_tui.store.facts.events import Actor
@@ -12,12 +13,17 @@ class CommandRun(NamedTuple):
     """`actor.command` is its text, and `cwd` the folder that it began in, as the transcript has it.
 
     `succeeded` is false if it failed, was interrupted, went on in the background, or has no result.
+    `root` is its project's folder today, and `locate` gives a recorded path's place there.
     """
 
     actor: Actor
     cwd: str
     succeeded: bool
     shell: ShellKind = ShellKind.POSIX
+    root: str = ""
+    locate: Callable[[str], str] = str
+    output: Callable[[], str] = str
+    is_hook: bool = False
 
 
 class GitRun(NamedTuple):

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import os
-import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
 
-from ckpt_tui.store.base.system import birth_time, change_time, is_link
-from ckpt_tui.store.content.disk import Disk
+from ckpt_tui.store.base.files import names_in
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.settings import load_settings
+from ckpt_tui.store.base.system import birth_time, change_time, is_a_link, is_link
+from ckpt_tui.store.content.disk import Disk, status_of
 from ckpt_tui.store.content.state import ABSENT, Shape, State
-from ckpt_tui.store.facts.events import BEGINNING
+from ckpt_tui.store.facts.clock import is_before
+from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor, Observation
 from ckpt_tui.store.facts.version import Evidence, Version
 from ckpt_tui.store.snapshots.rules import Rules
 
@@ -18,16 +23,77 @@ _WALK_SECONDS = 5
 _LONGEST_COMMAND = 1
 
 
-def version_today(disk: Disk, path: str, state: State) -> Version | None:
-    """None for what can't be read. A folder that holds anything counts as no file, as it does in a snapshot."""
-    if state.shape is Shape.OTHER:
-        return None
-    if not state.exists or disk.spelling(path) != path or (state.shape is Shape.FOLDER and disk.names_in(path)):
-        return Version.of_state(ABSENT, Evidence.DISK)
-    version = Version.of_state(state, Evidence.DISK, state.modified or None)
-    if state.shape is Shape.FILE and not disk.keeps_modes(path):
-        version = version._replace(mode=None)
-    return version._replace(born=birth_time(path), placed=_change_time(path), rebuilt=True)
+class DiskSource:
+    """Each file is read once, so that what is judged is what a restore then expects to replace."""
+
+    def __init__(self, places: Places, root: str) -> None:
+        self.disk, self._places, self._root = Disk(), places, root
+        self._states: dict[str, State] = {}
+        self._folder_times: dict[str, float | None] = {}
+
+    def state(self, path: str) -> State:
+        if path not in self._states:
+            self._states[path] = self.disk.current(path)
+        return self._states[path]
+
+    def observation(self, path: str) -> Observation:
+        return Observation(NOW, partial(self.version, path), is_whole=True)
+
+    def version(self, path: str) -> Version | None:
+        """None for what can't be read. A folder that holds anything counts as no file, as it does in a snapshot."""
+        state, disk = self.state(path), self.disk
+        if state.shape is Shape.OTHER:
+            return None
+        if not state.exists or disk.spelling(path) != path or (state.shape is Shape.FOLDER and disk.names_in(path)):
+            return Version.of_state(ABSENT, Evidence.DISK)
+        version = Version.of_state(state, Evidence.DISK, state.modified or None)
+        if state.shape is Shape.FILE and not disk.keeps_modes(path):
+            version = version._replace(mode=None)
+        above = self._last_change_of(os.path.dirname(path))
+        return version._replace(born=birth_time(path), placed=_change_time(path), folders_changed=above, rebuilt=True)
+
+    def _last_change_of(self, folder: str) -> float | None:
+        """Of the folder or of one above it, inside the project. Renaming a folder changes no time of its files."""
+        if folder == self._root or not inside(folder, self._root):
+            return BEGINNING if folder == self._root else None
+        if folder not in self._folder_times:
+            own, above = _change_time(folder), self._last_change_of(os.path.dirname(folder))
+            self._folder_times[folder] = None if own is None or above is None else max(own, above)
+        return self._folder_times[folder]
+
+    @cached_property
+    def files(self) -> list[tuple[str, os.stat_result]]:
+        """Every one that a snapshot would look at."""
+        entries = ((entry.path, status_of(entry.path)) for entry, is_folder in self._entries if not is_folder)
+        return [(path, status) for path, status in entries if status]
+
+    @cached_property
+    def folders(self) -> list[tuple[str, float]]:
+        """Each with the time at which it last got or lost an entry."""
+        paths = [self._root, *(entry.path for entry, is_folder in self._entries if is_folder)]
+        return [(path, status.st_mtime) for path in paths if (status := status_of(path))]
+
+    def got_an_entry(self, folder: str, actor: Actor) -> bool:
+        """Whether something in it is as new as that call."""
+        return bool(touched_since((os.path.join(folder, name) for name in names_in(folder)), actor.started))
+
+    @cached_property
+    def _entries(self) -> list[tuple[os.DirEntry[str], bool]]:
+        places = self._places
+        never = (os.path.realpath(places.data), os.path.realpath(places.client))
+        return list(walk(self._root, Rules(self._root, load_settings(places.settings), never)))
+
+    def touched_since(self, since: float) -> set[str]:
+        return {path for path, status in self.files if _is_touched_since(path, status, since)}
+
+
+def touched_since(paths: Iterable[str], since: float) -> set[str]:
+    """Those that are gone, or whose times are no older."""
+    return {path for path in paths if _is_touched_since(path, status_of(path), since)}
+
+
+def _is_touched_since(path: str, status: os.stat_result | None, since: float) -> bool:
+    return status is None or not (is_before(status.st_mtime, since) and is_before(change_time(path, status), since))
 
 
 def _change_time(path: str) -> float | None:
@@ -37,21 +103,22 @@ def _change_time(path: str) -> float | None:
         return None
 
 
-def walk(root: str, rules: Rules) -> Iterator[tuple[str, os.stat_result]]:
-    """Every file that a snapshot would look at, or as many as there is time for."""
-    deadline, waiting = time.monotonic() + _WALK_SECONDS, [""]
+def walk(root: str, rules: Rules) -> Iterator[tuple[os.DirEntry[str], bool]]:
+    """Each entry with whether it is a folder; or as many as there is time for."""
+    deadline, waiting = time.monotonic() + _WALK_SECONDS, [("", root)]
     while waiting and time.monotonic() < deadline:
-        folder = waiting.pop()
+        relative, folder = waiting.pop()
         try:
-            with os.scandir(os.path.join(root, folder)) as listing:
-                entries = [(entry, entry.stat(follow_symlinks=False)) for entry in listing if entry.name != ".git"]
+            with os.scandir(folder) as listing:
+                entries = [entry for entry in listing if entry.name != ".git"]
         except OSError:
             continue
-        for entry, status in entries:
-            if not stat.S_ISDIR(status.st_mode) or is_link(status):
-                yield os.path.normpath(entry.path), status
-            elif not rules.against_folder(f"{folder}{entry.name}/", entry.name, ignored=False):
-                waiting.append(f"{folder}{entry.name}/")
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False) or is_a_link(entry.path):
+                yield entry, False
+            elif not rules.against_folder(f"{relative}{entry.name}/", entry.name, ignored=False):
+                yield entry, True
+                waiting.append((f"{relative}{entry.name}/", entry.path))
 
 
 def there_since(path: str) -> float:

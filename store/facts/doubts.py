@@ -1,4 +1,4 @@
-"""Every reason not to be sure of a file's bytes: what raises it, what it costs, and what lifts it."""
+"""Reasons to doubt a guess at a file's bytes. One with none is still only likely, until the checker proves it."""
 
 from __future__ import annotations
 
@@ -96,19 +96,15 @@ RULES = {
     Doubt.PAUSE: Rule(_LIKELY, (Doubt.DISCARDED,), "it may also have been edited between prompts"),
     Doubt.EDITS_STAY: Rule(_LIKELY, (Doubt.DISCARDED,), "if it was also edited between prompts, those edits stay"),
     # The client calls a file new that it found empty. That costs nothing until another version shows it.
-    Doubt.MAY_BE_EMPTY: Rule(Certainty.EXACT, (Doubt.MAY_BE_EMPTY,), ""),
+    Doubt.MAY_BE_EMPTY: Rule(_LIKELY, (Doubt.MAY_BE_EMPTY,), "it may have been there, and empty"),
 }
 # These say that something may have written. The others say that a record is imprecise.
 OF_GAPS = frozenset(
     {Doubt.DISCARDED, Doubt.GIT_RAN, Doubt.LOST_RECORDS, Doubt.PROGRAM_RAN, Doubt.PAUSE, Doubt.EDITS_STAY}
 )
+SERIOUS = frozenset(doubt for doubt, rule in RULES.items() if rule.certainty is _UNCERTAIN)
 OF_FORM = frozenset(_FORMS)
 
 
 def worst(doubts: Collection[Doubt]) -> Doubt | None:
     return min(doubts, key=lambda doubt: doubt.value) if doubts else None
-
-
-def certainty_of(doubts: Collection[Doubt]) -> Certainty:
-    doubt = worst(doubts)
-    return RULES[doubt].certainty if doubt else Certainty.EXACT

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
@@ -53,12 +53,14 @@ class Observation:
     """The file held this. `load` gives None if the copy is gone or unusable.
 
     One that is not `firm` is only git's copy from about that time. One that `is_whole` is a copy of the bytes.
+    One that `is_repeated` is an earlier copy, which the client took to be still good by the file's size and time.
     """
 
     time: float
     load: Callable[[], Version | None]
     firm: bool = True
     is_whole: bool = False
+    is_repeated: bool = False
 
     @classmethod
     def of(cls, time: float, version: Version) -> Observation:
@@ -70,6 +72,7 @@ class Change:
     """Someone did this to the file. A move or a copy is the same `Change` in the facts of both of its paths.
 
     One that is not `certain` may not have run. `restore` marks one of our own, which authors nothing.
+    One that the client only `noticed` happened while the actor was at work, and may be anyone's.
     """
 
     time: float
@@ -77,6 +80,7 @@ class Change:
     load: Callable[[], Effect]
     certain: bool = True
     restore: bool = False
+    noticed: bool = False
     # The paths of a move or a copy, so that they can be resolved together without loading anything.
     paths: tuple[str, ...] = ()
 
@@ -89,18 +93,22 @@ class Reach(Enum):
 
     NAMED_FILES = auto()  # a call whose changes are known; it may also have reached a file through a link or a hook
     NOTHING_LIKELY = auto()  # tests, or a commit: blamed only where the disk shows it
+    USERS_HOOK = auto()  # as above, but it may well be a formatter
+    UNLISTED_FILES = auto()  # a folder or a pattern, which also takes the files that no source knows of
     EXISTING_FILES = auto()  # a formatter
     ANY_FILE = auto()
     TRACKED_FILES = auto()  # git itself
     UNKNOWN_EDITS = auto()  # records that are lost
-    PERSON = auto()  # the time between two turns
+    PAUSE = auto()  # the time between two turns, which is a person's
+    WAIT = auto()  # a stretch within a turn that is long enough for a person to save
 
 
 class Scope(NamedTuple):
-    """The files under `folder`; with `endings`, only those whose names end so."""
+    """The files under `folder`, which may be a file itself; with `endings`, only those whose names end so."""
 
     folder: str
     endings: tuple[str, ...] = ()
+    only_below: bool = False
 
 
 class Gap(NamedTuple):
@@ -109,3 +117,19 @@ class Gap(NamedTuple):
     actor: Actor
     reach: Reach
     scope: Scope | None = None
+
+
+class CommandDetails(NamedTuple):
+    """What is known of a command besides its own text. `scripts` has the text of each file that it ran, by path."""
+
+    scripts: Mapping[str, str] = {}
+    arguments: tuple[str, ...] = ()
+    output: Callable[[], str] = str
+    # It gives a copy the time of its original, as `tar` does.
+    copies: bool = False
+    # Its text or a script's has code that moves files; that removes them; or it runs something that could.
+    may_move: bool = False
+    removes: bool = False
+    may_remove: bool = False
+    # It rewrites files that are there, which renews their times.
+    edits: bool = False

@@ -7,8 +7,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ckpt_tui.store.content.state import ABSENT, Shape, State
-from ckpt_tui.store.content.text import BOM, decode, encode, flat, lossy, shaped_like
-from ckpt_tui.store.facts.doubts import RULES, Certainty, Doubt, certainty_of, worst
+from ckpt_tui.store.content.text import BOM, decode, encode, flat, lossy, shaped_like, without_layout
+from ckpt_tui.store.facts.doubts import RULES, SERIOUS, Doubt, worst
 
 MAX_REBUILT = 32_000_000
 
@@ -37,7 +37,8 @@ class Version(NamedTuple):
     """`state` has the bytes. Its mode counts for nothing: `mode` is None if unknown, and git knows only `executable`.
 
     `doubts` has the command behind each, or "". `written` and `born` are the file's times, where they were seen.
-    `known_at` is when it was last seen, or written whole. `placed` is its change time, which a move renews.
+    `known_at` is when it was last seen, or written whole. `placed` is its change time, which a move renews,
+    and `folders_changed` the latest of those of the folders above it.
     """
 
     state: State
@@ -50,6 +51,7 @@ class Version(NamedTuple):
     born: float | None = None
     known_at: float = 0.0
     placed: float | None = None
+    folders_changed: float | None = None
 
     @classmethod
     def of_state(cls, state: State, evidence: Evidence, written: float | None = None) -> Version:
@@ -76,8 +78,16 @@ class Version(NamedTuple):
         return self.state.exists
 
     @property
-    def certainty(self) -> Certainty:
-        return certainty_of(self.doubts)
+    def may_be_run(self) -> bool | None:
+        return self.executable if self.mode is None else bool(self.mode & 0o100)
+
+    @property
+    def is_uncertain(self) -> bool:
+        return not SERIOUS.isdisjoint(self.doubts)
+
+    @property
+    def is_doubted(self) -> bool:
+        return bool(self.doubts.keys() - {Doubt.MAY_BE_EMPTY})
 
     @property
     def why_unsure(self) -> str:
@@ -100,6 +110,13 @@ class Version(NamedTuple):
         """As a transcript would have it."""
         data = self.data()
         return None if data is None else flat(decode(data))
+
+    def has_the_bytes_of(self, other: Version) -> bool:
+        return self.state.digest == other.state.digest and self.state.shape is other.state.shape
+
+    def differs_only_in_layout(self, other: Version | None) -> bool:
+        ours, theirs = self.text(), other.text() if other else None
+        return ours is not None and theirs is not None and without_layout(ours) == without_layout(theirs)
 
     def has_any(self, *doubts: Doubt) -> bool:
         return not self.doubts.keys().isdisjoint(doubts)

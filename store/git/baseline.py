@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from ckpt_tui.store.agents.session import Act, Call, Session, Turn
 from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.git.branch import current_branch
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.reflog import reflog
 from ckpt_tui.store.git.repository import Repository
-from ckpt_tui.store.git.worktrees import current_branch, last_head_move
+from ckpt_tui.store.git.worktrees import last_head_move
 
 _MOVES_HEAD = re.compile(
     r"(?:^|[;&|(\n])\s*(?:\w+=\S* +)*git +(?:-[Cc] +\S+ +|--\S+ +)*"

@@ -18,6 +18,7 @@ _COMMANDS = {
     "cat-file": (),
     "check-attr": (),
     "check-ignore": (),
+    "symbolic-ref": (),
     "check-ref-format": (),
     # Git would look into a submodule with that one's own filters.
     "diff-index": ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"),
@@ -52,6 +53,7 @@ _SETTINGS = (
     "filter.",
     "core.autocrlf",
     "core.filemode",
+    "core.sparsecheckout",
     "core.ignorecase",
     "core.symlinks",
     "status.relativepaths",

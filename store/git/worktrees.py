@@ -7,12 +7,18 @@ import os
 from ckpt_tui.store.base.files import names_in
 from ckpt_tui.store.base.paths import lineage, normal
 
-_REFTABLE_PLACEHOLDER = "ref: refs/heads/.invalid"
+_CLIENTS_WORKTREES = f"{os.sep}.claude{os.sep}worktrees{os.sep}"
 
 
 def worktree_of(folder: str) -> str:
     """Empty outside a repository."""
     return next((above for above in lineage(folder) if os.path.lexists(os.path.join(above, ".git"))), "")
+
+
+def client_worktree_of(path: str) -> str:
+    """The worktree that Claude Code made for a session or a subagent, if the path is in one."""
+    above, marker, rest = path.rpartition(_CLIENTS_WORKTREES)
+    return above + marker + rest.partition(os.sep)[0] if marker else ""
 
 
 def _first_line(path: str) -> str:
@@ -33,12 +39,9 @@ def _common_folder(worktree: str) -> str:
     return normal(_first_line(os.path.join(own, "commondir")) or ".", own)
 
 
-def current_branch(worktree: str) -> str:
-    """As the client records it: "HEAD" when detached. Empty if HEAD's file does not tell."""
-    head = _first_line(os.path.join(git_folder(worktree), "HEAD")) if worktree else ""
-    if head in ("", _REFTABLE_PLACEHOLDER):
-        return ""
-    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else "HEAD"
+def head_of(worktree: str) -> str:
+    """The line in HEAD's file."""
+    return _first_line(os.path.join(git_folder(worktree), "HEAD"))
 
 
 def last_head_move(worktree: str) -> float:

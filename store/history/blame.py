@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
 from ckpt_tui.store.content.comparison import differing_runs
 from ckpt_tui.store.content.splices import shared_ends
 from ckpt_tui.store.content.text import split_lines, without_layout
+from ckpt_tui.store.facts.effects import Append, Patch, Replace, Rewrite, Transfer
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor, Author
-from ckpt_tui.store.facts.gaps import SUSPECTS, FileGaps
 from ckpt_tui.store.facts.version import Version
-from ckpt_tui.store.history.infer.transitions import Transition
 from ckpt_tui.store.history.timeline import FileTimeline
+from ckpt_tui.store.history.transition import Transition
 
 UNKNOWN = Actor(Author.UNKNOWN, BEGINNING, BEGINNING)
 EARLIER = Actor(Author.EARLIER, BEGINNING, BEGINNING)
@@ -39,54 +39,61 @@ _EMPTY = Text("", b"", [])
 Origin = Callable[[str, Version, float, float], Text | None]
 
 
-def text_removed_by(removal: Transition, line: FileTimeline, began: float, origin: Origin) -> Text:
-    blame = _Blame(line, began, origin)
-    for step in takewhile(lambda step: step is not removal, line.steps):
-        blame.take(step)
+def text_removed_by(removal: Transition, timeline: FileTimeline, began: float, origin: Origin) -> Text:
+    blame = _Blame(timeline, began, origin)
+    for transition in takewhile(lambda transition: transition is not removal, timeline.transitions):
+        blame.take(transition)
     return blame.text_at(removal.path, removal.before)._replace(put_aside=blame.put_aside)
 
 
-def authors_of_lines(line: FileTimeline, path: str, began: float, origin: Origin) -> list[Actor]:
+def authors_of_lines(timeline: FileTimeline, path: str, began: float, origin: Origin) -> list[Actor]:
     """For today's text. `began` is when the project's first session did."""
-    blame = _Blame(line, began, origin)
-    for step in line.steps:
-        blame.take(step)
-    today = line.resolution.lines[path][-1].seen
+    blame = _Blame(timeline, began, origin)
+    for transition in timeline.transitions:
+        blame.take(transition)
+    today = timeline.resolution.lines[path][-1].seen
     return blame.text_at(path, today).authors if today else []
 
 
 class _Blame:
-    def __init__(self, line: FileTimeline, began: float, origin: Origin) -> None:
-        self._line, self._began, self._origin = line, began, origin
+    def __init__(self, timeline: FileTimeline, began: float, origin: Origin) -> None:
+        self._timeline, self._began, self._origin = timeline, began, origin
         self._held: dict[str, Text] = {}
         self._leaving = _EMPTY
         # A restore or a checkout writes nobody's lines, so what the files held before is kept for them. A change that
         # nothing recorded may be one too.
-        returns = [step for step in line.steps if step.link is None or _authors_nothing(step)]
+        returns = [
+            transition
+            for transition in timeline.transitions
+            if transition.change is None or _authors_nothing(transition)
+        ]
         self._remembers = bool(returns)
-        self._returned_to = {step.after.state.digest for step in returns if step.after}
+        self._returned_to = {transition.after.state.digest for transition in returns if transition.after}
         self.put_aside: dict[str, Actor] = {}
         self._by_digest: dict[str, list[Actor]] = {}
         self._by_text: dict[bytes, Actor] = {}
 
-    def take(self, step: Transition) -> None:
-        transfer = step.transfer
-        if transfer and step.path == transfer.destination:
-            moved = self._leaving if transfer.moves else self.text_at(transfer.source, step.after)
-            self._held[step.path] = moved
+    def take(self, transition: Transition) -> None:
+        transfer = transition.transfer
+        if transfer and transition.path == transfer.destination:
+            moved = self._leaving if transfer.moves else self.text_at(transfer.source, transition.after)
+            self._held[transition.path] = moved
             return
-        before = self.text_at(step.path, step.before)
+        before = self.text_at(transition.path, transition.before)
         if transfer:
-            self._leaving, self._held[step.path] = before, _EMPTY
-        elif step.after is not None:
-            is_whole = step.before is not None or step.link is not None
-            writer = UNKNOWN if _authors_nothing(step) or not is_whole else self._writer(step)
-            if step.link is None and step.after.exists and not before.digest:
-                before = self._origin(step.path, step.after, step.earliest, self._next_sighting(step)) or before
-            if step.link is None and step.after.state.digest in self._by_digest:
+            self._leaving, self._held[transition.path] = before, _EMPTY
+        elif transition.after is not None:
+            is_whole = transition.before is not None or transition.change is not None
+            writer = UNKNOWN if _authors_nothing(transition) or not is_whole else self._writer(transition)
+            if transition.change is None and transition.after.exists and not before.digest:
+                before = self._origin(transition.path, transition.after, *transition.window) or before
+            if transition.change is None and transition.after.state.digest in self._by_digest:
                 writer = UNKNOWN
-            after = self._carried(before, step.after, writer, _likeness(step))
-            self._hold(step.path, self._with_lines_put_back(before, after, writer) if step.link is None else after)
+            after = self._carried(before, transition.after, writer, _likeness(transition))
+            self._hold(
+                transition.path,
+                self._with_lines_put_back(before, after, writer) if transition.change is None else after,
+            )
 
     def _with_lines_put_back(self, before: Text, after: Text, writer: Actor) -> Text:
         """A line that went unrecorded and came back so, as with a stash or a change of branch, is not a new one."""
@@ -120,7 +127,7 @@ class _Blame:
             self._by_digest[text.digest] = text.authors
 
     def _first(self, path: str) -> Text:
-        links = self._line.resolution.lines[path]
+        links = self._timeline.resolution.lines[path]
         first = links[0] if links else None
         if first is None or first.seen is None:
             return _EMPTY
@@ -132,23 +139,10 @@ class _Blame:
             return self._carried(renamed, version, UNKNOWN, None)
         return self._carried(_EMPTY, version, EARLIER if is_old else UNKNOWN, None)
 
-    def _next_sighting(self, step: Transition) -> float:
-        """A rename keeps a file's time, so only this bounds when it came."""
-        links = self._line.resolution.lines[step.path]
-        return next((link.time for link in links if link.seen and link.firm and link.time >= step.time), NOW)
-
-    def _writer(self, step: Transition) -> Actor:
+    def _writer(self, transition: Transition) -> Actor:
         """A change that nothing recorded may be the work of several, of whom a file's time shows only the last."""
-        if step.link is not None:
-            return step.actor
-        links = [link for link in self._line.resolution.lines[step.path] if link.time < step.time]
-        if not links:
-            return step.actor
-        start = next((link.time for link in reversed(links) if link.seen and link.firm), BEGINNING)
-        others = [link.change.actor for link in links if link.change and link.time > start and not link.played]
-        others += _suspects(links[0].gaps, start, step.time)
-        prompts = {(actor.session_id, actor.prompt_number) for actor in (step.actor, *others)}
-        return step.actor if len(prompts) == 1 else UNKNOWN
+        prompts = {(actor.session_id, actor.prompt_number) for actor in (transition.actor, *transition.suspects)}
+        return transition.actor if len(prompts) == 1 else UNKNOWN
 
     def _carried(self, old: Text, version: Version, writer: Actor, alike: Callable[[str], str] | None) -> Text:
         digest, text = version.state.digest, version.text()
@@ -175,24 +169,20 @@ def _is_telling(text: str) -> bool:
     return len(text.strip()) >= _SHORTEST_MOVED
 
 
-def _authors_nothing(step: Transition) -> bool:
-    if step.leaves_no_file:
+def _authors_nothing(transition: Transition) -> bool:
+    if transition.leaves_no_file:
         return False
-    is_modelled = step.link is not None and step.link.played
-    return step.starts_afresh or (not is_modelled and _BRINGS_COMMITS.search(step.actor.command or "") is not None)
+    is_modelled = isinstance(transition.effect, Replace | Append | Rewrite | Patch | Transfer)
+    return transition.starts_afresh or (
+        not is_modelled and _BRINGS_COMMITS.search(transition.actor.command or "") is not None
+    )
 
 
-def _suspects(gaps: FileGaps, start: float, end: float) -> Iterator[Actor]:
-    while (actor := gaps.first(SUSPECTS, start, end)) and actor.ended > start:
-        yield actor
-        start = actor.ended
-
-
-def _likeness(step: Transition) -> Callable[[str], str] | None:
+def _likeness(transition: Transition) -> Callable[[str], str] | None:
     """Laying a line out anew is not writing it. A tool's edit means every character."""
-    if step.actor.author in (Author.AGENT, Author.SUBAGENT) and step.link:
+    if transition.actor.author in (Author.AGENT, Author.SUBAGENT) and transition.change:
         return None
-    return without_layout if step.actor.command and step.link is None else _without_spaces
+    return without_layout if transition.actor.command and transition.change is None else _without_spaces
 
 
 def _without_spaces(text: str) -> str:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 from ckpt_tui.store.content.state import Shape
-from ckpt_tui.store.content.three_way import Fit, merge_lines
+from ckpt_tui.store.content.three_way import Fit, merge_texts
 from ckpt_tui.store.facts.doubts import OF_GAPS, Doubt
 from ckpt_tui.store.facts.events import NOW
 from ckpt_tui.store.facts.version import MAX_REBUILT, Evidence, Version
 from ckpt_tui.store.history.infer.agreement import agree
 from ckpt_tui.store.history.infer.resolver import Link, Resolution
-from ckpt_tui.store.history.infer.transitions import Transition, sides_of
+from ckpt_tui.store.history.infer.transitions import sides_of
+from ckpt_tui.store.history.transition import Transition
 
 
 class Obstacle(Enum):
@@ -29,61 +31,72 @@ class Outcome(NamedTuple):
 
     version: Version
     obstacle: Obstacle | None = None
-    step: Transition | None = None
+    transition: Transition | None = None
 
 
 def without(
-    resolution: Resolution, steps: Sequence[Transition], unwanted: Callable[[Transition], bool]
+    resolution: Resolution, transitions: Sequence[Transition], unwanted: Callable[[Transition], bool]
 ) -> dict[str, Outcome]:
     """By path, for each file that an unwanted step bears on. One that has been renamed since keeps its new name."""
-    now = {path: _today(line) for path, line in resolution.lines.items()}
+    now = {path: _today(timeline) for path, timeline in resolution.lines.items()}
     outcomes: dict[str, Outcome] = {}
     # Where the file that had each path at the step's time is today. None if it was overwritten.
     places: dict[str, str | None] = {path: path for path in now}
     moved_back: list[tuple[str, str]] = []
-    for step in reversed(steps):
-        move = step.transfer if step.is_move else None
-        place = places[step.path]
-        if move and step.path == move.source:
+    for transition in reversed(transitions):
+        move = transition.transfer if transition.is_move else None
+        place = places[transition.path]
+        if move and transition.path == move.source:
             continue
-        if move and not unwanted(step):
-            places[move.source], places[step.path] = place, None
-        elif unwanted(step) and place:
+        if move and not unwanted(transition):
+            places[move.source], places[transition.path] = place, None
+        elif unwanted(transition) and place:
             so_far = outcomes.get(place) or Outcome(now[place])
-            before, after = sides_of(resolution, step)
+            before, after = sides_of(resolution, transition)
             if move:
-                _move_back(outcomes, now, step._replace(before=before), place, so_far)
+                link = resolution.link_of(transition.path, transition.change) if transition.change else None
+                is_lost = before is None and link is not None and link.wrote_over_a_file
+                _move_back(outcomes, now, replace(transition, before=before), place, so_far, is_lost=is_lost)
                 places[move.source] = move.source
                 moved_back.append((place, move.source))
             elif so_far.obstacle is None:
-                outcomes[place] = _reverted(so_far.version, before, after)._replace(step=step)
+                outcomes[place] = _reverted(so_far.version, before, after)._replace(transition=transition)
     # A file leaves its place only if it can be written where it goes back to.
     for place, source in reversed(moved_back):
         outcomes[place] = outcomes[place]._replace(obstacle=outcomes[place].obstacle or outcomes[source].obstacle)
     return outcomes
 
 
-def _today(line: list[Link]) -> Version:
+def _today(timeline: list[Link]) -> Version:
     """What can't be read counts as no file, and the guards then say what is in the way."""
-    seen = line[-1].seen if line and line[-1].time == NOW else None
+    seen = timeline[-1].seen if timeline and timeline[-1].time == NOW else None
     return seen or Version.absent(Evidence.DISK)
 
 
 def _move_back(
-    outcomes: dict[str, Outcome], now: Mapping[str, Version], step: Transition, place: str, moved: Outcome
+    outcomes: dict[str, Outcome],
+    now: Mapping[str, Version],
+    transition: Transition,
+    place: str,
+    moved: Outcome,
+    *,
+    is_lost: bool,
 ) -> None:
-    assert step.transfer
-    source = step.transfer.source
+    """`is_lost` says that the move replaced a file of which no copy is known."""
+    assert transition.transfer
+    source = transition.transfer.source
     at_the_source = outcomes.get(source) or Outcome(now[source])
     if at_the_source.version.exists or not moved.version.exists:
-        outcomes[source] = outcomes[place] = Outcome(moved.version, Obstacle.EXISTENCE, step)
+        outcomes[source] = outcomes[place] = Outcome(moved.version, Obstacle.EXISTENCE, transition)
         return
-    if step.before is None and step.link and step.link.wrote_over_a_file:
-        outcomes[source] = outcomes[place] = Outcome(moved.version, Obstacle.UNKNOWN, step)
+    if is_lost:
+        outcomes[source] = outcomes[place] = Outcome(moved.version, Obstacle.UNKNOWN, transition)
         return
-    outcomes[source] = moved._replace(step=step)
-    replaced = step.before if place == step.path and step.before else Version.absent(Evidence.CREATED)
-    outcomes[place] = Outcome(replaced if replaced.exists else replaced.cleared(list(Doubt)), moved.obstacle, step)
+    outcomes[source] = moved._replace(transition=transition)
+    replaced = transition.before if place == transition.path and transition.before else Version.absent(Evidence.CREATED)
+    outcomes[place] = Outcome(
+        replaced if replaced.exists else replaced.cleared(list(Doubt)), moved.obstacle, transition
+    )
 
 
 def _reverted(now: Version, before: Version | None, after: Version | None) -> Outcome:
@@ -105,9 +118,9 @@ def _reverted(now: Version, before: Version | None, after: Version | None) -> Ou
         ours, base, theirs = (state.read() for state in states)
     except OSError:
         return Outcome(now, Obstacle.DAMAGED)
-    if any(b"\0" in data for data in (ours, base, theirs)):
+    if (result := merge_texts(ours, base, theirs)) is None:
         return Outcome(now, Obstacle.NOT_TEXT)
-    merged, fit = merge_lines(ours, base, theirs)
+    merged, fit = result
     # A change that comes out cleanly was there, so only what is imprecise about its text still counts.
     doubts = {doubt: why for doubt, why in {**now.doubts, **before.doubts}.items() if doubt not in OF_GAPS}
     version = now.with_data(merged, Evidence.MERGE)._replace(mode=mode or now.mode, doubts=doubts)

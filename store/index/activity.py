@@ -18,6 +18,7 @@ from ckpt_tui.store.git.worktrees import is_home_or_above, worktree_of
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
 from ckpt_tui.store.index.database import TEXT_BITS, storable
 from ckpt_tui.store.index.scope import NAME_KEPT
+from ckpt_tui.store.index.summary import KEPT_OF_A_COMMAND
 
 
 class Prompt(NamedTuple):
@@ -34,6 +35,10 @@ class Command(NamedTuple):
     session: SessionRow
     time: float
     text: str
+
+    @property
+    def is_cut_short(self) -> bool:
+        return len(self.text) == KEPT_OF_A_COMMAND
 
 
 def project_around(places: Places, path: str) -> str:
@@ -110,9 +115,6 @@ class Activity:
     def commands_with(self, words: Iterable[str]) -> list[Command]:
         words = list(map(storable, words))
         return self._commands(" OR ".join(["instr(commands.text, ?)"] * len(words)), words) if words else []
-
-    def commands_between(self, start: float, end: float) -> list[Command]:
-        return self._commands("time BETWEEN ? AND ?", [start, end])
 
     def _commands(self, condition: str, values: list[str] | list[float]) -> list[Command]:
         query = f"""SELECT files.id, time, commands.text FROM files CROSS JOIN commands

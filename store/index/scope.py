@@ -8,7 +8,8 @@ from functools import cache
 from ckpt_tui.store.agents.claude.layout import project_name
 from ckpt_tui.store.agents.kinds import Agent
 from ckpt_tui.store.base.paths import inside, lineage
-from ckpt_tui.store.git.worktrees import all_worktrees, current_branch, is_home_or_above, project_of, worktree_of
+from ckpt_tui.store.git.branch import current_branch
+from ckpt_tui.store.git.worktrees import all_worktrees, is_home_or_above, project_of, worktree_of
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
 
 WORKTREE, WORKTREES, EVERYTHING = "this worktree", "all worktrees", "all projects"

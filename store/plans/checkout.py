@@ -15,12 +15,12 @@ from ckpt_tui.store.content.disk import status_of
 from ckpt_tui.store.content.state import ABSENT, UMASK, Shape, State, look
 from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.facts.events import NOW
+from ckpt_tui.store.history.answers import Answer
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.plans.folders import modes_in
 from ckpt_tui.store.plans.items import item_of
 from ckpt_tui.store.plans.modes import UnrecordedModes, narrowed_by_a_session
-from ckpt_tui.store.queries.answers import Answer
 from ckpt_tui.store.queries.chronicle import Chronicle
-from ckpt_tui.store.queries.history import History
 from ckpt_tui.store.queries.moments import Moment
 from ckpt_tui.store.queries.trees import files_at
 from ckpt_tui.store.restore.guards import guarded
@@ -53,7 +53,7 @@ def plan_checkout(chronicle: Chronicle, at: Moment, folder: str, wanted: StillWa
     folders = folders_above(item.path for item in items if item.target)
     items = [item for item in items if item.path not in folders]
     inexact = sum(item.target is not None and item.certainty is not Certainty.EXACT for item in items)
-    warnings = [f"Not exact: {count(inexact, 'file')}. Each has a note."] if inexact else []
+    warnings = [f"Not exact: {count(inexact, 'file')}."] if inexact else []
     if may_lack_files:
         warnings.append("Neither git nor a snapshot lists the files, so any that went unseen since then are missing.")
     title = f"Check out {os.path.basename(root)} as of {at.words}"
@@ -97,7 +97,7 @@ def _admitted_above(root: str, destination: str) -> int:
 
 def _item(path: str, answer: Answer) -> Item:
     item = item_of(path, ABSENT, answer, None)
-    return replace(item, doubt="", note=f"Uncertain: {item.doubt}. {item.note}".strip()) if item.doubt else item
+    return replace(item, holds=(), note=f"Uncertain: {item.doubt}. {item.note}".strip()) if item.doubt else item
 
 
 def _require_empty(folder: str, root: str) -> None:

@@ -14,17 +14,16 @@ from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.content.state import ABSENT, Shape, State, look
 from ckpt_tui.store.evidence.actors import end_of
 from ckpt_tui.store.evidence.git.start import start_of
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.git.baseline import baseline_at
 from ckpt_tui.store.git.branching import Commit, make_branch, require_new_branch
 from ckpt_tui.store.git.objects import SUBMODULE_MODE, names_above
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.worktrees import worktree_of
-from ckpt_tui.store.history.infer.transitions import is_by
+from ckpt_tui.store.history.answers import answer_at
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.plans.secrets import holds_a_key, masked
-from ckpt_tui.store.queries.answers import find
-from ckpt_tui.store.queries.history import History
-from ckpt_tui.store.queries.project import Project
 from ckpt_tui.store.queries.work import Did, what_each_prompt_did
 from ckpt_tui.store.restore.plan import Skip
 
@@ -98,10 +97,10 @@ def _as_others_left_them(project: Project, done: dict[Turn, list[Did]]) -> dict[
     found: dict[Turn, dict[str, State]] = {turn: {} for turn in done}
     with closing(History(project, [turn.time for turn in done])) as history:
         for path in sorted({did.path for theirs in done.values() for did in theirs}):
-            steps = history.line(path).steps_to(path, after=history.since)
-            first = next((step for step in steps if not is_by(step, project.session.id)), None)
+            steps = history.file(path).transitions_of(path, after=history.since)
+            first = next((step for step in steps if not step.is_by(project.session.id)), None)
             for turn in (turn for turn in done if first and turn.time > first.earliest):
-                answer = find(history, path, turn.time)
+                answer = answer_at(history, path, turn.time)
                 if answer.state and not answer.doubt:
                     found[turn][path] = answer.state
     return found

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from ckpt_tui.store.base.paths import folders_above
+from ckpt_tui.store.base.paths import folders_above, inside, shown
 from ckpt_tui.store.content.state import ABSENT, Shape, State
+from ckpt_tui.store.facts.events import Actor
 from ckpt_tui.store.facts.version import Evidence
-from ckpt_tui.store.history.infer.transitions import Transition
-from ckpt_tui.store.history.others import others_work
-from ckpt_tui.store.plans.doings import Doings
+from ckpt_tui.store.history.answers import answer_at
+from ckpt_tui.store.history.policy import Stake
+from ckpt_tui.store.history.project import History
+from ckpt_tui.store.history.since import Since
+from ckpt_tui.store.history.stakes import UnrecordedMoves
+from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.plans.folders import with_folder_modes, with_folders
-from ckpt_tui.store.plans.items import in_a_removed_worktree, replaceable, sparing_others
+from ckpt_tui.store.plans.items import FROM_ELSEWHERE, at_cost, at_stake, replaceable
 from ckpt_tui.store.plans.modes import UnrecordedModes, narrowed_by_a_session
-from ckpt_tui.store.plans.moves import Past, spare_only_copies
-from ckpt_tui.store.queries.answers import find
-from ckpt_tui.store.queries.history import History
 from ckpt_tui.store.restore.groups import share_reasons, tie
 from ckpt_tui.store.restore.guards import guarded
-from ckpt_tui.store.restore.plan import Item, Plan
+from ckpt_tui.store.restore.holds import Reason
+from ckpt_tui.store.restore.plan import Item, Plan, goes_with
 from ckpt_tui.store.restore.spellings import one_for_each_file
 
 
@@ -31,54 +35,45 @@ class Draft:
         self._unrecorded_modes = UnrecordedModes(history, moment)
         self._items: dict[str, Item] = {}
         self._moves: list[tuple[str, str]] = []
+        self._unrecorded_moves = UnrecordedMoves()
         self._restored: set[str] = set()
-        # Renames that no record shows: the paths that bytes left and came to, by digest and by who was at work.
-        self._left: dict[tuple[str, float], list[str]] = {}
-        self._came: dict[tuple[str, float], list[str]] = {}
-        # Other people's work that was in a file as it left.
-        self._took_along: dict[str, tuple[Transition, ...]] = {}
+        # By command: the files that it wrote unrecorded, and those in which its change is in doubt.
+        self._written: dict[Actor, list[str]] = defaultdict(list)
+        self._in_doubt: dict[Actor, list[str]] = defaultdict(list)
 
-    def add(self, items: Iterable[Item], steps: Sequence[Transition]) -> None:
-        """`steps` are those of the items' line since the moment."""
+    def add(self, items: Iterable[Item], timeline: FileTimeline, since: Since, twins: Mapping[str, State]) -> None:
+        """`since` has the changes that the items take back. Those of a removed file hold for its `twins` too."""
         for item in items:
             self._items.setdefault(item.path, item)
-        for place, step in enumerate(steps):
-            if step.transfer and (step.transfer.moves or not self._history.now(step.transfer.source).exists):
-                self._moves.append((step.transfer.source, step.transfer.destination))
-            elif step.link is None and step.before and step.after and step.before.exists != step.after.exists:
-                side, paths = (step.after, self._came) if step.after.exists else (step.before, self._left)
-                if side.state.size:
-                    paths.setdefault((side.state.digest, step.actor.started), []).append(step.path)
-                if step.leaves_no_file and step.actor.session_id == self._history.session.id:
-                    self._took_along[step.path] = others_work(steps[:place], self._history.session.id)[step.path]
-            if step.is_restore:
-                self._restored.add(step.path)
-            else:
-                self._restored.discard(step.path)
-
-    def add_twins(self, items: Sequence[Item], steps: Sequence[Transition], twins: Mapping[str, State]) -> None:
-        """`items` and `steps` are those of a removed file, and hold for its `twins` too."""
-        for path, state in twins.items():
-            for item in items:
-                self._items[path] = replace(item, path=path, target=state if item.action == "create" else item.target)
-            if steps and steps[-1].is_restore:
-                self._restored.add(path)
-        for step in (step for step in steps if step.link is None):
             for path, state in twins.items():
-                self._left.setdefault((state.digest, step.actor.started), []).append(path)
+                self._items[path] = replace(item, path=path, target=state if item.action == "create" else item.target)
+        self._unrecorded_moves.add(since, twins)
+        for one in since.transitions:
+            transfer = one.transfer
+            is_a_move = transfer and one.arrives and (transfer.moves or not self._history.now(transfer.source).exists)
+            # The session wrote all of a scratch file, so what it became need not stay for what that may have held.
+            if transfer and is_a_move and not self._is_lost_scratch(transfer.source, timeline):
+                self._moves.append((transfer.source, transfer.destination))
+            if one.writer and one.writer.command and not one.is_only_layout:
+                self._written[one.writer].append(one.path)
+                if one.actor != one.writer:
+                    self._in_doubt[one.writer].append(one.path)
+        for path, theirs in since.by_path.items():
+            if theirs and theirs[-1].is_restore:
+                self._restored.update([path, *twins])
+
+    def _is_lost_scratch(self, path: str, timeline: FileTimeline) -> bool:
+        item = self._items.get(path)
+        return bool(item and item.blocked and not item.now.exists) and timeline.began_whole(path, self._moment)
 
     def checked(self) -> tuple[Item, ...]:
         """Sorted, with every reason not to take them back."""
         history, copy = self._history, self._copy
-        unrecorded = self._unrecorded_moves()
-        for source, destination in unrecorded:
-            if (theirs := self._took_along.get(source)) and destination in self._items:
-                self._items[destination] = sparing_others(self._items[destination], theirs, (), history)
-        items = [self._in_its_worktree(item) for item in _without_linked_folders(self._items)]
+        self._follow_unrecorded_moves()
+        self._keep_each_command_together()
+        items = [self._in_its_worktree(item) for item in _without_needless_folders(self._items)]
         from_listings = {item.path for item in items if item.evidence in (Evidence.SNAPSHOT, Evidence.GIT)}
-        doings = Doings(history, history.since)
-        moves = [move for move in self._moves if not self._was_a_draft(move[0], doings)]
-        items = one_for_each_file(tie(items, moves + unrecorded), history.disk, from_listings)
+        items = one_for_each_file(tie(items, self._moves), history.disk, from_listings)
         checked = guarded(
             self._unrecorded_modes.of_files(items),
             history.project.places,
@@ -89,10 +84,7 @@ class Draft:
             ours=self._restored,
             may_widen=lambda path: narrowed_by_a_session(history, path, self._moment),
         )
-        # A file is new if the snapshot lacks it, and that was taken a little before or after the prompt's stamp.
-        start = min(history.since, copy.manifest.time) if copy else history.since
-        past = Past(start, history.project.root, history.journal, copy, self._was_absent, doings)
-        return spare_only_copies(share_reasons(list(checked)), past)
+        return _keeping_spare_copies(share_reasons(list(checked)), history.project.root)
 
     def finished(self, plan: Plan) -> Plan:
         plan = replace(plan, knew_of=self._history.last_restore)
@@ -100,26 +92,59 @@ class Draft:
         plan = with_folder_modes(plan, self._history.snapshots.named.folder_modes())
         return self._unrecorded_modes.of_folders(plan)
 
-    def _was_a_draft(self, source: str, doings: Doings) -> bool:
-        """The session wrote all that it then moved away, so that need not stay for what the source may have held."""
-        item = self._items.get(source)
-        return bool(item and item.blocked and not item.now.exists) and doings.made(source)
+    def _follow_unrecorded_moves(self) -> None:
+        for path, origin in self._unrecorded_moves.origins():
+            item = self._items.get(path)
+            if item and item.now.exists and item.target != item.now:
+                self._moves += [(source, path) for source in origin.sources]
+                for cost in origin.costs:
+                    item = self._items[path] = at_cost(item, cost, self._history)
+                if any(map(self._stays_gone, origin.sources)):
+                    self._items[path] = at_stake(item, Stake.ONLY_COPY, FROM_ELSEWHERE)
 
-    def _unrecorded_moves(self) -> list[tuple[str, str]]:
-        pairs = ((self._left.get(key, []), came) for key, came in self._came.items())
-        return [(left[0], came[0]) for left, came in pairs if len(left) == len(came) == 1]
+    def _stays_gone(self, path: str) -> bool:
+        """Whether a file that was there at the moment is not even in the plan."""
+        return path not in self._items and answer_at(self._history, path, self._moment).state != ABSENT
+
+    def _keep_each_command_together(self) -> None:
+        """Half of a generator's work is worse than none or all."""
+        for command, doubtful in self._in_doubt.items():
+            items = (self._items[path] for path in doubtful if path in self._items)
+            held = next((item for item in items if item.is_held_for(Reason.MAYBE_OTHERS_WORK)), None)
+            for path in self._written[command] if held else ():
+                item = self._items.get(path)
+                if held and item and not item.holds and item.now.exists and item.target != item.now:
+                    self._items[path] = item.held(Reason.NEEDED, goes_with(path, held.path, held.reason))
 
     def _in_its_worktree(self, item: Item) -> Item:
-        is_homeless = item.target != item.now and in_a_removed_worktree(item.path, self._history)
-        return replace(item, blocked="its worktree has been removed") if is_homeless else item
-
-    def _was_absent(self, path: str) -> bool:
-        answer = find(self._history, path, self._moment)
-        return answer.state == ABSENT and not answer.doubt
+        project = self._history.project
+        is_in_it = item.target != item.now and project.cwd != project.root and inside(item.path, project.cwd)
+        is_homeless = is_in_it and not os.path.isdir(project.cwd)
+        return item.held(Reason.UNSAFE, "its worktree has been removed") if is_homeless else item
 
 
-def _without_linked_folders(items: dict[str, Item]) -> list[Item]:
-    """A link in a folder's place stays unless a snapshot shows the folder, and the files behind it say so."""
+def _keeping_spare_copies(items: list[Item], root: str) -> tuple[Item, ...]:
+    """A spare copy stays while the file that it was made of does not get those bytes back."""
+    held = {item.target.digest: item.path for item in items if item.target and item.holds}
+    written = {item.target.digest for item in items if item.target and not item.holds}
+
+    def minded(item: Item) -> Item:
+        original = held.get(item.now.digest) if item.now.size and item.now.digest not in written else None
+        if original is None or item.action != "delete" or item.holds or item.together:
+            return item
+        return item.held(Reason.NEEDED, f"it holds the earlier bytes of {shown(original, root)}, which is held back")
+
+    return tuple(map(minded, items))
+
+
+def _without_needless_folders(items: dict[str, Item]) -> list[Item]:
+    """A folder comes back with its files. A link in its place stays unless a snapshot shows the folder."""
     links = {path for path, item in items.items() if item.now.shape is Shape.LINK and not replaceable(item)}
-    staying = links & folders_above(items) if links else links
-    return [item for path, item in items.items() if path not in staying]
+    missing = {
+        path for path, item in items.items() if item.action == "create" and item.target and not item.target.digest
+    }
+    coming = (path for path, item in items.items() if item.action == "create" and not item.holds)
+    needless = (links & folders_above(items) if links else links) | (
+        missing & folders_above(coming) if missing else missing
+    )
+    return [item for path, item in items.items() if path not in needless]

@@ -1,22 +1,24 @@
-"""One file's place in a plan: what is known of it, and whose work would go if it were written."""
+"""One file's place in a plan: the policy's decision about it, in words."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
 from dataclasses import replace
 
-from ckpt_tui.store.base.paths import inside
-from ckpt_tui.store.content.state import Shape, State
-from ckpt_tui.store.facts.doubts import Certainty
-from ckpt_tui.store.facts.events import Actor, Author
+from ckpt_tui.store.content.state import State
+from ckpt_tui.store.facts.doubts import Certainty, Doubt
+from ckpt_tui.store.facts.events import Actor
 from ckpt_tui.store.facts.version import Evidence
-from ckpt_tui.store.history.infer.transitions import Transition
+from ckpt_tui.store.history.answers import Answer, answer_of
 from ckpt_tui.store.history.merging import Obstacle, Outcome
-from ckpt_tui.store.queries.answers import Answer, answer_of
-from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.history.policy import Stake, reasons_to_hold
+from ckpt_tui.store.history.project import History
+from ckpt_tui.store.history.stakes import Cost
+from ckpt_tui.store.history.timeline import FileTimeline, just_before
+from ckpt_tui.store.history.transition import Transition
+from ckpt_tui.store.restore.holds import Hold, Reason
 from ckpt_tui.store.restore.plan import Item
 
+FROM_ELSEWHERE = "it may have been moved here from a place that can't be restored"
 _OBSTACLES = {
     Obstacle.UNKNOWN: "what it held on both sides of that change is not known",
     Obstacle.EXISTENCE: "it conflicts: that change or a later one created or removed it",
@@ -26,79 +28,79 @@ _OBSTACLES = {
 }
 
 
-def item_of(path: str, now: State, answer: Answer, author: Actor | None, *, replaces_nothing: bool = False) -> Item:
-    """What is only likely is written by default where it `replaces_nothing`, as where no file is."""
-    if answer.state is None:
-        return Item(path, now, None, blocked=answer.why, certainty=Certainty.UNCERTAIN, author=author)
-    note = unproven = ""
-    # A folder gives way only once it is empty.
-    replaces_a_file = now.exists and now.shape is not Shape.FOLDER and not replaces_nothing
-    if answer.certainty is Certainty.LIKELY and replaces_a_file and not answer.only_takes_back:
-        unproven = answer.why
-    elif answer.certainty is Certainty.LIKELY:
-        note = f"Likely, not certain: {answer.why}."
+def item_of(path: str, now: State, answer: Answer, author: Actor | None) -> Item:
+    """For a file with nothing at stake, until `at_stake` says otherwise."""
+    reasons = reasons_to_hold(answer.certainty if answer.state else None, Stake.NOTHING)
+    is_noted = answer.certainty is Certainty.LIKELY and not answer.lacks_only_a_proof
     return Item(
         path,
         now,
         answer.state,
         answer.evidence,
         answer.rebuilt,
-        doubt=answer.doubt,
-        unproven=unproven,
-        note=note,
+        tuple(Hold(reason, answer.why) for reason in reasons),
+        note=f"Likely, not certain: {answer.why}." if is_noted else "",
         certainty=answer.certainty,
         author=author,
         mode_is_assumed=answer.mode_is_assumed,
     )
 
 
-def merged_item(path: str, now: State, outcome: Outcome) -> Item:
-    author = outcome.step.actor if outcome.step else None
-    is_a_move_back = bool(outcome.step and outcome.step.transfer and not outcome.version.exists)
-    item = item_of(path, now, answer_of(outcome.version, now), author, replaces_nothing=is_a_move_back)
-    if outcome.obstacle is None:
-        return item
-    blocked = _OBSTACLES[outcome.obstacle]
-    if outcome.obstacle is Obstacle.SAME_LINES:
-        return replace(item, blocked=blocked, partial=outcome.version.data(), certainty=Certainty.UNCERTAIN)
-    return Item(path, now, None, blocked=blocked, certainty=Certainty.UNCERTAIN, author=author)
+def at_stake(item: Item, stake: Stake, words: str) -> Item:
+    """With any reason that the policy gives for that stake, and that it does not have yet."""
+    known = {hold.reason for hold in item.holds}
+    reasons = () if item.blocked else reasons_to_hold(item.certainty, stake)
+    return replace(item, holds=(*item.holds, *(Hold(reason, words) for reason in reasons if reason not in known)))
 
 
-def sparing_others(item: Item, theirs: Sequence[Transition], own: Sequence[Transition], history: History) -> Item:
-    """`theirs` are the steps by others whose work is in the file."""
-    if own:
-        theirs = [step for step in theirs if not step.changes_only_the_mode]
-    known = [step for step in theirs if step.actor.author is not Author.UNKNOWN or step.is_restore]
-    if known:
-        conflict = _changed_by(known[-1], own, history)
-        return replace(item, conflict=conflict, author=known[-1].actor, mergeable=bool(own))
-    if not theirs:
-        return item
-    actor = theirs[-1].actor
-    who = actor.label if actor.command else "this session"
-    reason = f"{who} or someone else changed it, and it may hold their lines"
-    return replace(item, unproven=reason, author=actor, mergeable=bool(own))
+def at_cost(item: Item, cost: Cost, history: History, last_own: Transition | None = None) -> Item:
+    """`last_own` is the session's last change to it."""
+    cause = cost.cause
+    if cause is None or cost.stake is Stake.ONLY_COPY:
+        return at_stake(item, cost.stake, FROM_ELSEWHERE)
+    if cost.stake is Stake.MAYBE_OTHERS_WORK:
+        who = cause.actor.label if cause.actor.command else "this session"
+        words = f"{who} or someone else changed it, and it may hold their lines"
+    elif last_own and last_own.time > cause.time:
+        words = f"also changed by {_who_made(cause, history)}"
+    else:
+        words = f"changed since, by {_who_made(cause, history)}"
+    return replace(at_stake(item, cost.stake, words), author=cause.actor)
 
 
-def _changed_by(step: Transition, own: Sequence[Transition], history: History) -> str:
-    session_id = step.actor.session_id
-    who = f'"{history.title_of(session_id)}"' if session_id else outsider_of(step, history)
-    if step.is_restore and session_id:
-        who = f"a restore of {who}"
-    return f"also changed by {who}" if own and own[-1].time > step.time else f"changed since, by {who}"
+def _who_made(transition: Transition, history: History) -> str:
+    session_id = transition.actor.session_id
+    if not session_id and transition.writer and transition.writer.session_id:
+        return f'"{history.title_of(transition.writer.session_id)}" or someone else'
+    if not session_id:
+        return outsider_of(transition, history)
+    return f'{"a restore of " if transition.is_restore else ""}"{history.title_of(session_id)}"'
 
 
-def outsider_of(step: Transition, history: History) -> str:
+def outsider_of(transition: Transition, history: History) -> str:
     """In words, for a change that no session is known to have made."""
-    running = None if step.link else history.transcript.left_running(step.path, step.earliest, step.time)
-    if running is None:
-        return "something other than this session"
-    return f"{running.label} (which was left running) or someone else"
+    running = None if transition.change else history.left_running(transition.path, transition.earliest, transition.time)
+    return (
+        f"{running.label} (which was left running) or someone else" if running else "something other than this session"
+    )
 
 
-def in_a_removed_worktree(path: str, history: History) -> bool:
-    project = history.project
-    return project.cwd != project.root and inside(path, project.cwd) and not os.path.isdir(project.cwd)
+def merged_item(history: History, timeline: FileTimeline, path: str, outcome: Outcome) -> Item:
+    now, taken_out = history.now(path), outcome.transition
+    version = timeline.checked(path, just_before(taken_out), outcome.version) if taken_out else outcome.version
+    author = taken_out.actor if taken_out else None
+    item = item_of(path, now, answer_of(version, now), author)
+    if outcome.obstacle is None:
+        may_not_fit = Doubt.ADJACENT in outcome.version.doubts
+        return (
+            at_stake(replace(item, note=""), Stake.MAYBE_OTHERS_WORK, outcome.version.why_unsure)
+            if may_not_fit
+            else item
+        )
+    holds = (Hold(Reason.NO_MERGE, _OBSTACLES[outcome.obstacle]),)
+    if outcome.obstacle is Obstacle.SAME_LINES:
+        return replace(item, holds=holds, note="", partial=outcome.version.data(), certainty=Certainty.UNCERTAIN)
+    return Item(path, now, None, holds=holds, certainty=Certainty.UNCERTAIN, author=author)
 
 
 def replaceable(item: Item) -> bool:
@@ -108,6 +110,6 @@ def replaceable(item: Item) -> bool:
 
 
 def minding_hard_links(item: Item) -> Item:
-    if item.now.hard_linked and replaceable(item) and not item.conflict:
-        return replace(item, conflict="it is now a hard link, which this would break")
+    if item.now.hard_linked and replaceable(item):
+        return item.held(Reason.HARD_LINK, "it is now a hard link, which this would break")
     return item

@@ -1,66 +1,21 @@
-"""What a restore will not take back: shell changes with no evidence, and effects beyond the working tree."""
+"""What a plan warns of: evidence that is missing, and effects beyond the working tree."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ckpt_tui.store.agents.running import running_warnings
 from ckpt_tui.store.agents.session import Act, Turn
-from ckpt_tui.store.base.paths import folders_above, inside
+from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.base.settings import load_settings
 from ckpt_tui.store.base.wording import count, some
-from ckpt_tui.store.evidence.calls import CommandRun
-from ckpt_tui.store.facts.events import NOW, Actor, Reach
-from ckpt_tui.store.queries.disposable import is_disposable
-from ckpt_tui.store.queries.history import History
-from ckpt_tui.store.queries.project import Project
+from ckpt_tui.store.evidence.project import Project
+from ckpt_tui.store.facts.events import NOW
+from ckpt_tui.store.history.project import History
+from ckpt_tui.store.plans.unreached import writing_anywhere
 from ckpt_tui.store.restore.guards import emptied_by
 from ckpt_tui.store.restore.plan import Item, Mention, Plan
-from ckpt_tui.store.snapshots.copies import FolderCopy
-
-
-def _whole_copy(history: History, turn: Turn) -> FolderCopy | None:
-    copy = history.snapshots.copy_at(turn.time)
-    return copy if copy and not copy.manifest.shortfall else None
-
-
-def _writing_anywhere(history: History, turn: Turn) -> set[Actor]:
-    """A formatter is not among them: the files that it wrote are still there, and their times give them away."""
-    gaps = history.unnamed_writers(turn.time)
-    return {gap.actor for gap in gaps if gap.reach in (Reach.ANY_FILE, Reach.TRACKED_FILES)}
-
-
-def unreached_mentions(
-    history: History, turn: Turn, items: Sequence[Item], since: float, until: float = NOW
-) -> tuple[Mention, ...]:
-    """Commands that may have changed files which no snapshot, recorded diff or item of the plan covers."""
-    commands, root = history.transcript.commands, history.project.root
-    if commands is None:
-        return ()
-    copy, planned = _whole_copy(history, turn), {item.path for item in items}
-    planned |= folders_above(planned)
-    anywhere = _writing_anywhere(history, turn)
-
-    def is_beyond_reach(path: str) -> bool:
-        if path in planned or is_disposable(path, root):
-            return False
-        return not inside(path, root) or bool(copy and isinstance(copy.state(path), str))
-
-    def writes_unseen(run: CommandRun) -> bool:
-        if copy is None:
-            return True
-        folders = (folder for folder in commands.strays(run) if not is_disposable(folder, root))
-        return not all(history.snapshots.watched(folder, run.actor) for folder in folders)
-
-    mentions = []
-    for run in history.transcript.runs:
-        actor, during = run.actor, history.session.turn_at(run.actor.ended)
-        if during is None or not since < actor.ended <= until:
-            continue
-        if (actor in anywhere and writes_unseen(run)) or any(map(is_beyond_reach, commands.named_by(actor))):
-            mentions.append(Mention(during.number, actor.command or "", agent=actor.subagent or ""))
-    return tuple(mentions)
 
 
 def history_warnings(history: History, turn: Turn) -> tuple[str, ...]:
@@ -72,6 +27,8 @@ def history_warnings(history: History, turn: Turn) -> tuple[str, ...]:
         warnings.append(f"This prompt's snapshot is incomplete: {copy.manifest.shortfall}.")
     for git in history.snapshots.lost_repositories():
         warnings.append(f"{git} is gone, and no rewind writes one. `ckpt-tui recover` with that path brings it back.")
+    if refusal := history.sources.repositories.refusal:
+        warnings.append(f"Git's copies were not used: {refusal}")
     if session.unreadable_at:
         lines = count(len(session.unreadable_at), "line")
         warnings.append(f"{lines} of the transcript could not be read, so this plan may lack evidence.")
@@ -82,8 +39,8 @@ def history_warnings(history: History, turn: Turn) -> tuple[str, ...]:
 
 def _left_out_warnings(history: History, turn: Turn) -> list[str]:
     """A program that can write anywhere can also write where a snapshot does not look."""
-    copy = _whole_copy(history, turn)
-    commands = len(_writing_anywhere(history, turn)) if copy else 0
+    copy = history.snapshots.copy_at(turn.time)
+    commands = len(writing_anywhere(history)) if copy and not copy.manifest.shortfall else 0
     folders = copy.unseen_folders(copy.then) if copy and commands else []
     if not folders:
         return []

@@ -10,11 +10,11 @@ from dataclasses import replace
 from ckpt_tui.store.base.paths import folders_above, inside, lineage, shown
 from ckpt_tui.store.base.system import permissions
 from ckpt_tui.store.content.state import Shape, look
-from ckpt_tui.store.facts.gaps import during
+from ckpt_tui.store.facts.clock import during
 from ckpt_tui.store.facts.version import Evidence
-from ckpt_tui.store.history.infer.transitions import Transition
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.timeline import FileTimeline
-from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.history.transition import Transition
 from ckpt_tui.store.queries.trees import best_of
 from ckpt_tui.store.restore.modes import moved_from, no_wider, with_mode
 from ckpt_tui.store.restore.plan import Item, Plan
@@ -26,26 +26,33 @@ _USUALLY_SECRET = (".env", ".env.*", "*.env", "*.pem", "*.key", ".netrc", ".npmr
 
 def narrowed_by_a_session(history: History, path: str, moment: float) -> bool:
     """Whether it was a session, or a restore, that last made the file more private since then."""
-    line = history.line(path)
-    last = next((step for step in reversed(line.steps) if step.time > moment and _narrows(step)), None)
-    return last is not None and (last.is_restore or _is_surely_a_sessions(last, line))
+    timeline = history.file(path)
+    last = next(
+        (
+            transition
+            for transition in reversed(timeline.transitions)
+            if transition.time > moment and _narrows(transition)
+        ),
+        None,
+    )
+    return last is not None and (last.is_restore or _is_surely_a_sessions(last, timeline))
 
 
-def _narrows(step: Transition) -> bool:
-    before, after = step.before and step.before.mode, step.after and step.after.mode
+def _narrows(transition: Transition) -> bool:
+    before, after = transition.before and transition.before.mode, transition.after and transition.after.mode
     return before is not None and after is not None and no_wider(before, after) != before
 
 
-def _is_surely_a_sessions(step: Transition, line: FileTimeline) -> bool:
+def _is_surely_a_sessions(transition: Transition, timeline: FileTimeline) -> bool:
     """A `chmod` leaves the modification time alone, so the author and the time that came from that are not enough."""
-    actor, before, after = step.actor, step.before, step.after
-    if step.link:
+    actor, before, after = transition.actor, transition.before, transition.after
+    if transition.change:
         return bool(actor.session_id)
     if not (actor.session_id and actor.command and before and after):
         return False
-    if not line.resolution.lines[step.path][-1].gaps.paused(before.known_at, after.known_at):
+    if not timeline.gaps_of(transition.path).paused(before.known_at, after.known_at):
         return True
-    return step.changes_only_the_mode and after.placed is not None and during(actor, after.placed)
+    return transition.changes_only_the_mode and after.placed is not None and during(actor, after.placed)
 
 
 class UnrecordedModes:

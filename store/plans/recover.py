@@ -13,19 +13,18 @@ from ckpt_tui.store.base.paths import folders_above, inside, shown
 from ckpt_tui.store.base.wording import count
 from ckpt_tui.store.content.disk import folder_trouble
 from ckpt_tui.store.facts.events import BEGINNING, NOW
-from ckpt_tui.store.history.infer.transitions import is_by
+from ckpt_tui.store.history.alike import timelines_of
+from ckpt_tui.store.history.answers import answer_at
+from ckpt_tui.store.history.last_known import Removal, removal_of
+from ckpt_tui.store.history.project import History
+from ckpt_tui.store.history.stakes import cost_of_going_back
 from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.plans.draft import Draft
 from ckpt_tui.store.plans.folders import modes_in, with_folder_modes
-from ckpt_tui.store.plans.items import item_of, minding_hard_links, sparing_others
+from ckpt_tui.store.plans.items import at_cost, item_of, minding_hard_links
 from ckpt_tui.store.plans.modes import UnrecordedModes
 from ckpt_tui.store.plans.repository import GIT, plan_repository, with_repository
-from ckpt_tui.store.queries.alike import lines_of
-from ckpt_tui.store.queries.answers import find
 from ckpt_tui.store.queries.chronicle import Chronicle
-from ckpt_tui.store.queries.disposable import is_disposable, is_scratch
-from ckpt_tui.store.queries.history import History
-from ckpt_tui.store.queries.last_known import Removal, removal_of
 from ckpt_tui.store.queries.moments import Moment
 from ckpt_tui.store.queries.trees import best_of
 from ckpt_tui.store.queries.unknown import unknown_path
@@ -33,6 +32,7 @@ from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.modes import kept_private
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
 from ckpt_tui.store.restore.spellings import one_for_each_file
+from ckpt_tui.store.snapshots.disposable import is_disposable
 from ckpt_tui.store.snapshots.extra_trees import trees_with
 
 _ONLY_WHAT_WAS_SEEN = (
@@ -52,7 +52,7 @@ def plan_recover(
     if at is None:
         if os.path.lexists(target) and not os.path.isdir(target) and not folder_trouble(target):
             raise Problem(f"{target} is there.", "`ckpt-tui log` lists its versions, and --at takes one of those.")
-        with closing(chronicle.whole()) as history:
+        with closing(chronicle.history()) as history:
             plan = _as_last_known(chronicle, history, target, plan, wanted)
         if _holds_no_file(target):
             plan = with_repository(chronicle.places, os.path.join(target, GIT), plan)
@@ -71,11 +71,11 @@ def _under(history: History, paths: set[str], target: str) -> set[str]:
     found = {path for path in paths if inside(path, target) and not (inside(path, root) and is_disposable(path, root))}
     # `rm -r` names a folder, which is no file of its own if anything is known of what it held.
     folders = folders_above(found)
-    return {path for path in found if path not in folders or history.now(path).digest or _was_a_file(history, path)}
-
-
-def _was_a_file(history: History, path: str) -> bool:
-    return any(link.seen and link.seen.exists for link in history.line(path).resolution.lines[path])
+    return {
+        path
+        for path in found
+        if path not in folders or history.now(path).digest or history.file(path).was_ever_seen(path)
+    }
 
 
 def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Plan, wanted: StillWanted) -> Plan:
@@ -90,7 +90,7 @@ def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Pl
         if earlier := len(removals) - len(last):
             warnings.append(f"Left out: {count(earlier, 'file')} removed earlier. `ckpt-tui log --deleted` lists them.")
         removals = last
-    went = min((removal.step.time for removal in removals.values()), default=NOW)
+    went = min((removal.transition.time for removal in removals.values()), default=NOW)
     copy = history.snapshots.copy_before(went - 0.001)
     if is_all_gone and removals and target not in removals and copy is None:
         warnings.append(_ONLY_WHAT_WAS_SEEN)
@@ -110,40 +110,42 @@ def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Pl
 
 
 def _removals(history: History, gone: set[str], target: str, wanted: StillWanted) -> Iterator[tuple[str, Removal]]:
-    for line, _ in lines_of(history, gone):
+    for timeline, _ in timelines_of(history, gone):
         if not wanted():
             return
-        for path in gone.intersection(line.paths):
-            removal = removal_of(history, line, path)
-            if removal and (path == target or _is_missed(line, path, removal, target)):
+        for path in gone.intersection(timeline.paths):
+            removal = removal_of(history, timeline, path)
+            if removal and (path == target or _is_missed(timeline, path, removal, target)):
                 yield path, removal
 
 
-def _is_missed(line: FileTimeline, path: str, removal: Removal, target: str) -> bool:
+def _is_missed(timeline: FileTimeline, path: str, removal: Removal, target: str) -> bool:
     """Not one that lives on under another name in the same folder, nor a scratch file that nothing recorded."""
     if removal.moved_to and inside(removal.moved_to, target):
         return False
-    return bool(removal.last.state) or not is_scratch(line.steps_to(path))
+    return bool(removal.last.state) or not timeline.is_scratch(path)
 
 
 def _removed_last(removals: dict[str, Removal]) -> dict[str, Removal]:
     """What a folder held when it went: the files of the last prompt, or whatever else, that removed any."""
 
     def occasion(removal: Removal) -> object:
-        actor = removal.step.actor
-        return (actor.session_id, actor.prompt_number) if actor.prompt_number else removal.step.time
+        actor = removal.transition.actor
+        return (actor.session_id, actor.prompt_number) if actor.prompt_number else removal.transition.time
 
     if not removals:
         return {}
     # A file that went unseen and has no copy must not keep the others from coming back.
-    telling = [removal for removal in removals.values() if removal.step.link or removal.last.state]
-    last = max(telling or removals.values(), key=lambda removal: removal.step.time)
+    telling = [removal for removal in removals.values() if removal.transition.change or removal.last.state]
+    last = max(telling or removals.values(), key=lambda removal: removal.transition.time)
     # One that is only known to have gone at some time may have gone with the others.
-    return {path: one for path, one in removals.items() if occasion(one) == occasion(last) or one.step.time == NOW}
+    return {
+        path: one for path, one in removals.items() if occasion(one) == occasion(last) or one.transition.time == NOW
+    }
 
 
 def _item(history: History, path: str, removal: Removal) -> Item:
-    item = item_of(path, history.now(path), removal.last, removal.step.actor)
+    item = item_of(path, history.now(path), removal.last, removal.transition.actor)
     if removal.moved_to is None:
         return item
     item = kept_private(item, history.now(removal.moved_to))
@@ -156,26 +158,26 @@ def _holds_no_file(folder: str) -> bool:
 
 def _as_at(history: History, paths: set[str], at: Moment, plan: Plan, wanted: StillWanted) -> Plan:
     draft = Draft(history, at.time)
-    for line, twins in lines_of(history, paths):
+    for timeline, twins in timelines_of(history, paths):
         if not wanted():
             break
-        later = [step for step in line.steps if step.time > at.time]
+        later = [transition for transition in timeline.transitions if transition.time > at.time]
         # Going back takes back one session's work unasked: the moment's own, or else the first to change the file.
-        sessions = (step.actor.session_id for step in later if not step.is_restore)
+        sessions = (transition.actor.session_id for transition in later if not transition.is_restore)
         ours = at.session_id or next(filter(None, sessions), "")
-        since = line.since(at.time, ours)
-        moved = {step.path for step in since.steps if step.is_move}
+        since = timeline.since(at.time, ours)
+        moved = {transition.path for transition in since.transitions if transition.is_move}
         items = []
-        for path in (path for path in line.paths if path in paths or path in moved):
-            now, steps = history.now(path), since.by_path[path]
-            answer = find(history, path, at.time) if now.exists else best_of(history, path, at.time)
-            if answer.state == now or (answer.state is None and not steps):
+        for path in (path for path in timeline.paths if path in paths or path in moved):
+            now, transitions = history.now(path), since.by_path[path]
+            answer = answer_at(history, path, at.time) if now.exists else best_of(history, path, at.time)
+            if answer.state == now or (answer.state is None and not transitions):
                 continue
-            item = item_of(path, now, answer, steps[-1].actor if steps else None)
-            if now.exists and not item.blocked:
-                own = [step for step in steps if is_by(step, ours)]
-                item = replace(sparing_others(item, since.by_others[path], own, history), mergeable=False)
+            item = item_of(path, now, answer, transitions[-1].actor if transitions else None)
+            if now.exists and answer.state:
+                own = since.own(path)
+                cost = cost_of_going_back(history, since, path, answer.state, at.time, is_ours=bool(own))
+                item = at_cost(item, cost, history, own[-1] if own else None)
             items.append(minding_hard_links(item))
-        draft.add(items, since.steps)
-        draft.add_twins(items, since.steps, twins)
+        draft.add(items, timeline, since, twins)
     return draft.finished(replace(plan, items=draft.checked()))

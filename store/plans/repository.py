@@ -12,7 +12,6 @@ from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.wording import ago, timestamp
 from ckpt_tui.store.content.disk import Disk
 from ckpt_tui.store.content.state import ABSENT, State
-from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.facts.events import INSTANT
 from ckpt_tui.store.facts.version import Evidence
 from ckpt_tui.store.restore.guards import guarded
@@ -73,7 +72,7 @@ def with_repository(places: Places, path: str, plan: Plan) -> Plan:
         return _with_copy(places, replace(plan, items=others), copies)
     if len(others) == len(plan.items):
         return plan
-    lost = Item(path, ABSENT, None, blocked="no copy of the repository was kept", certainty=Certainty.UNCERTAIN)
+    lost = Item.not_known(path, ABSENT, "no copy of the repository was kept")
     return replace(plan, items=(*others, lost))
 
 
@@ -82,7 +81,7 @@ def _with_copy(places: Places, plan: Plan, copies: list[_Copy]) -> Plan:
     disk, items = Disk(), []
     for path, state in copy.states():
         if isinstance(state, str):
-            items.append(Item(path, ABSENT, None, blocked=f"it was not saved: {state}", certainty=Certainty.UNCERTAIN))
+            items.append(Item.not_known(path, ABSENT, f"it was not saved: {state}"))
         else:
             # As one group, so that a repository which is made after the preview is not written.
             items.append(Item(path, disk.current(path), state, Evidence.SNAPSHOT.value, together=copy.path))

@@ -9,24 +9,25 @@ from functools import cached_property
 
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.content.disk import BEHIND_A_LINK
+from ckpt_tui.store.evidence.disk import touched_since
 from ckpt_tui.store.evidence.journal import restored_since
-from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Author
 from ckpt_tui.store.facts.version import Evidence
-from ckpt_tui.store.history.infer.transitions import Transition, is_by
-from ckpt_tui.store.history.merging import without
-from ckpt_tui.store.history.timeline import FileTimeline, Since
+from ckpt_tui.store.history.alike import timelines_of
+from ckpt_tui.store.history.answers import Answer, answer_at, partial_text, suspected_remover
+from ckpt_tui.store.history.project import History
+from ckpt_tui.store.history.since import Since
+from ckpt_tui.store.history.stakes import cost_of_going_back
+from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.plans.draft import Draft
-from ckpt_tui.store.plans.items import item_of, merged_item, minding_hard_links, sparing_others
-from ckpt_tui.store.plans.mentions import history_warnings, new_folder_warnings, outside_mentions, unreached_mentions
-from ckpt_tui.store.plans.overwritten import Overwritten
-from ckpt_tui.store.queries.alike import lines_of
-from ckpt_tui.store.queries.answers import Answer, find, partial_text
+from ckpt_tui.store.plans.items import at_cost, item_of, merged_item, minding_hard_links
+from ckpt_tui.store.plans.mentions import history_warnings, new_folder_warnings, outside_mentions
+from ckpt_tui.store.plans.unreached import unreached_mentions
 from ckpt_tui.store.queries.checkpoints import Checkpoint
-from ckpt_tui.store.queries.disposable import is_project_file, is_scratch
-from ckpt_tui.store.queries.history import History, touched_since
-from ckpt_tui.store.queries.project import Project
+from ckpt_tui.store.restore.holds import Reason
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
+from ckpt_tui.store.snapshots.disposable import is_project_file
 
 
 def plan_rewind(
@@ -55,14 +56,11 @@ class Rewind:
 
     def plan(self) -> Plan:
         history, checkpoint, turn = self._history, self._checkpoint, self._checkpoint.turn
-        draft, overwritten = Draft(history, self._moment), Overwritten(history, self._moment)
+        draft = Draft(history, self._moment)
         paths = self._recorded | history.named(self._moment) | history.discovered(turn.time)
-        for line, twins in lines_of(history, paths):
-            since = line.since(self._moment)
-            found = self._items(line, since)
-            draft.add(found, since.steps)
-            draft.add_twins(found, since.steps, twins)
-            overwritten.add(line, found)
+        for timeline, twins in timelines_of(history, paths):
+            since = timeline.since(self._moment, history.session.id)
+            draft.add(self._items(timeline, since), timeline, since, twins)
         items = draft.checked()
         warnings = history_warnings(history, turn) + new_folder_warnings(history, items, self._moment)
         aim = "Take out this session's changes, back to" if self._merge else "Rewind to"
@@ -73,8 +71,8 @@ class Rewind:
             items,
             history.session.id,
             turn.id,
-            warnings + overwritten.warnings(),
-            unreached_mentions(history, turn, items, self._moment),
+            warnings,
+            unreached_mentions(history, items, self._moment),
             outside_mentions(history.project, history.session.since(turn), self._moment),
         )
         return draft.finished(plan)
@@ -97,65 +95,63 @@ class Rewind:
         made = history.named(BEGINNING, self._moment) if self._checkpoint.part else ()
         return touched_since((path for path in made if is_project_file(path, root)), self._moment)
 
-    def _is_own(self, step: Transition) -> bool:
-        return is_by(step, self._history.session.id)
-
-    def _items(self, line: FileTimeline, since: Since) -> list[Item]:
-        items = [item for path in line.paths if (item := self._item(path, since))]
+    def _items(self, timeline: FileTimeline, since: Since) -> list[Item]:
+        ours = {path for path in timeline.paths if self._may_be_ours(path, timeline, since)}
+        # Whoever moved a file of the session's, it can go back only from where it is now.
+        moved = {one.path for one in since.transitions if one.is_move} if ours else set()
+        others = set() if self._only_own else self._recorded
+        paths = [path for path in timeline.paths if path in ours or path in moved or path in others]
+        items = [item for path in paths if (item := self._item(path, timeline, since, is_ours=path in ours))]
         if self._merge and any(item.mergeable for item in items):
-            return list(self._merged(line, since))
+            return list(self._merged(timeline, since))
         return items
 
-    def _item(self, path: str, since: Since) -> Item | None:
-        history, steps = self._history, since.by_path[path]
-        theirs = since.by_others[path]
-        own = [step for step in steps if self._is_own(step)]
-        is_suspected = path in since.of_unknown_author or any(step.transfer for step in steps)
-        went_unseen = not steps and history.suspected_remover(path, self._moment) is not None
-        may_be_ours = own or went_unseen or is_suspected or path in self._edited
-        if not may_be_ours and (self._only_own or path not in self._recorded):
+    def _may_be_ours(self, path: str, timeline: FileTimeline, since: Since) -> bool:
+        history, moment = self._history, self._moment
+        if since.own(path) or path in self._edited or timeline.suspect(path, moment, history.session.id):
+            return True
+        return not since.by_path[path] and suspected_remover(history, path, moment) is not None
+
+    def _item(self, path: str, timeline: FileTimeline, since: Since, *, is_ours: bool) -> Item | None:
+        history, transitions, own = self._history, since.by_path[path], since.own(path)
+        now, answer = history.now(path), answer_at(history, path, self._moment)
+        if not self._is_worth_listing(path, answer, timeline, since):
             return None
-        now, answer = history.now(path), find(history, path, self._moment)
-        if not (went_unseen or self._is_worth_listing(path, answer, since)):
-            return None
-        author = (own or steps)[-1].actor if steps else None
-        was_moved_here = any(step.is_move and step.link and step.link.arrives for step in own)
-        goes_back = was_moved_here and answer.state is not None and not answer.state.exists
-        item = item_of(path, now, answer, author, replaces_nothing=goes_back)
+        item = item_of(path, now, answer, (own or transitions)[-1].actor if transitions else None)
         if answer.doubt and not now.exists:
             item = replace(item, partial=partial_text(history, path, self._moment))
+        if answer.state is None:
+            return item
         if answer.state == now:
-            return self._unchanged(item, answer, since)
-        return item if item.blocked else minding_hard_links(sparing_others(item, theirs, own, history))
+            return self._unchanged(item, answer, was_written=bool(transitions) or is_ours)
+        cost = cost_of_going_back(history, since, path, answer.state, self._moment, is_ours=is_ours)
+        item = at_cost(item, cost, history, own[-1] if own else None)
+        return minding_hard_links(replace(item, mergeable=bool(own and cost.cause)))
 
-    def _is_worth_listing(self, path: str, answer: Answer, since: Since) -> bool:
-        now, root, steps = self._history.now(path), self._history.project.root, since.by_path[path]
-        if answer.state is None and not (steps or path in since.of_unknown_author or path in self._recorded):
-            return False
+    def _is_worth_listing(self, path: str, answer: Answer, timeline: FileTimeline, since: Since) -> bool:
+        now, root = self._history.now(path), self._history.project.root
         if now.obstacle and answer.state and not answer.state.exists:
             return answer.evidence != Evidence.SNAPSHOT and path in self._edited
-        if answer.certainty is Certainty.UNCERTAIN and not now.exists and is_scratch(steps):
+        if answer.doubt and not now.exists and timeline.is_scratch(path, self._moment):
             return False
-        if path in self._recorded or any(step.is_move for step in steps):
+        if path in self._recorded or any(one.is_move for one in since.by_path[path]):
             return True
-        is_lost_original = not now.exists and len(self._history.line(path).paths) > 1
+        is_lost_original = not now.exists and len(timeline.paths) > 1
         return is_lost_original or is_project_file(path, root)
 
-    def _unchanged(self, item: Item, answer: Answer, since: Since) -> Item:
+    def _unchanged(self, item: Item, answer: Answer, *, was_written: bool) -> Item:
         """One whose bytes are right stays among the items for now, because its spelling may not be."""
         is_behind_link = self._history.disk.folder_trouble(item.path) == BEHIND_A_LINK
         if is_behind_link and answer.evidence != Evidence.SNAPSHOT and item.path in self._edited:
-            return replace(item, target=None, blocked=BEHIND_A_LINK)
-        was_written = bool(since.by_path[item.path]) or item.path in self._edited
-        if (answer.doubt and was_written) or (answer.why and item.path in since.of_unknown_author):
-            return Item(
-                item.path, item.now, None, blocked=answer.why, certainty=Certainty.UNCERTAIN, author=item.author
-            )
+            return replace(item, target=None).held(Reason.UNSAFE, BEHIND_A_LINK)
+        if answer.doubt and was_written:
+            return Item.not_known(item.path, item.now, answer.why, item.author)
         return Item(item.path, item.now, item.now, item.evidence)
 
-    def _merged(self, line: FileTimeline, since: Since) -> Iterator[Item]:
-        for path, outcome in without(line.resolution, since.steps, self._is_own).items():
-            item = merged_item(path, self._history.now(path), outcome)
-            if any(step.actor.author is Author.UNKNOWN for step in since.by_others[path]) and not item.blocked:
+    def _merged(self, timeline: FileTimeline, since: Since) -> Iterator[Item]:
+        outcomes = timeline.without(since.transitions, lambda one: one.is_by(since.session_id))
+        for path, outcome in outcomes.items():
+            item = merged_item(self._history, timeline, path, outcome)
+            if any(one.actor.author is Author.UNKNOWN for one in since.by_others(path)) and not item.blocked:
                 item = replace(item, note="A change whose author is not known stays in it.")
             yield item

@@ -14,9 +14,9 @@ from ckpt_tui.store.content.state import Shape, look
 from ckpt_tui.store.content.text import decode, flat, split_lines
 from ckpt_tui.store.facts.events import NOW, Actor, Author
 from ckpt_tui.store.history.blame import authors_of_lines
+from ckpt_tui.store.history.renames import Renames
 from ckpt_tui.store.queries.checkpoints import Checkpoint, checkpoint_before, steps_in
 from ckpt_tui.store.queries.chronicle import Chronicle
-from ckpt_tui.store.queries.renames import Renames
 
 _NO_SESSION = {Author.OUTSIDE: "you, or a program", Author.EARLIER: "before any session"}
 
@@ -39,15 +39,15 @@ def blame(chronicle: Chronicle, path: str) -> list[tuple[str, Credit]]:
     """The lines have no ends."""
     _require_text(path)
     prompts = chronicle.activity.prompts()
-    with closing(chronicle.of_file(path, with_the_first=True)) as history:
+    with closing(chronicle.history()) as history:
         began = prompts[0].time if prompts else NOW
-        renames = Renames(chronicle, history, began)
-        authors = authors_of_lines(history.line(path), path, began, renames.origin)
+        renames = Renames(history, began)
+        authors = authors_of_lines(history.file(path), path, began, renames.origin)
         texts = split_lines(flat(decode(history.now(path).read())))
         steps_of = cache(steps_in)
 
         def credit_of(actor: Actor) -> Credit:
-            session = renames.session_of(actor.session_id) if actor.prompt_number else None
+            session = history.session_of(actor.session_id) if actor.prompt_number else None
             if not (session and actor.prompt_number):
                 return Credit(actor)
             turn = session.turns[actor.prompt_number - 1]

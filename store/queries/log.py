@@ -17,10 +17,10 @@ from ckpt_tui.store.base.paths import inside, lineage
 from ckpt_tui.store.base.wording import local_time, one_line
 from ckpt_tui.store.evidence.journal import is_about
 from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Author
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.index.activity import Prompt
 from ckpt_tui.store.queries.checkpoints import Checkpoint, steps_in
 from ckpt_tui.store.queries.chronicle import Chronicle
-from ckpt_tui.store.queries.history import History
 from ckpt_tui.store.queries.moments import POINT, name_of_time
 from ckpt_tui.store.queries.touches import DELETED, Touch, deletions, net_touches, touches_of_file, touches_under
 from ckpt_tui.store.restore.entries import Heading
@@ -129,7 +129,7 @@ class Log:
 
     def __init__(self, chronicle: Chronicle, history: History, still_wanted: StillWanted = lambda: True) -> None:
         self._chronicle, self._history, self._still_wanted = chronicle, history, still_wanted
-        turns = {turn.id: turn for source in history.sources for turn in source.session.turns}
+        turns = {turn.id: turn for session in history.sessions for turn in session.turns}
         self._turns = sorted(turns.values(), key=lambda turn: turn.time)
         self._checkpoints: dict[Turn, list[Checkpoint]] = {}
         self._restores = {restore.time: restore for restore in history.journal.headings}
@@ -139,7 +139,7 @@ class Log:
         history = self._history
         paths = {path for path in history.changed_by_anyone(BEGINNING) if inside(path, folder)}
         if folder == self._chronicle.root:
-            paths.update(path for source in history.sources for path in source.edited(BEGINNING, NOW))
+            paths.update(path for source in history.sources.transcripts for path in source.edited(BEGINNING, NOW))
         return sorted(paths)
 
     def knows_files_in(self, folder: str) -> bool:

@@ -13,11 +13,11 @@ from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.wording import local_time, one_line
 from ckpt_tui.store.evidence.journal import is_about
+from ckpt_tui.store.evidence.opening import open_session
 from ckpt_tui.store.facts.events import NOW
 from ckpt_tui.store.index.lookup import find_transcript
 from ckpt_tui.store.queries.checkpoints import Checkpoint, checkpoint_in
 from ckpt_tui.store.queries.chronicle import Chronicle
-from ckpt_tui.store.queries.opening import open_session
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.snapshots.points import find_point, points_of
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, insort
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.paths import inside
-from ckpt_tui.store.facts.doubts import Certainty, Doubt
+from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor
-from ckpt_tui.store.history.infer.transitions import Transition, sides_of
+from ckpt_tui.store.history.alike import timelines_of
+from ckpt_tui.store.history.answers import Answer, answer_of
+from ckpt_tui.store.history.last_known import listed_removal, removal_of
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.timeline import FileTimeline
-from ckpt_tui.store.queries.alike import lines_of
-from ckpt_tui.store.queries.answers import Answer, answer_of
-from ckpt_tui.store.queries.disposable import is_project_file
-from ckpt_tui.store.queries.history import History
-from ckpt_tui.store.queries.last_known import listed_removal, removal_of
+from ckpt_tui.store.history.transition import Transition
+from ckpt_tui.store.snapshots.disposable import is_project_file
 
 CREATED, CHANGED, DELETED, MOVED = "created", "changed", "deleted", "moved"
 _MOVED_AWAY = "moved away"
@@ -50,67 +50,66 @@ class Touch(NamedTuple):
         return f"uncertain: {self.why_not}" if self.comes_back is Certainty.UNCERTAIN else "can come back"
 
 
-def _action_of(step: Transition, root: str) -> str | None:
+def _action_of(transition: Transition, root: str) -> str | None:
     """None for a step that changed nothing."""
-    was_absent = step.before is not None and not step.before.exists
-    if step.leaves_no_file:
-        return None if was_absent or (step.before is None and step.link is None) else _way_of_leaving(step, root)
-    if step.is_move and not (step.before and step.before.exists):
+    was_absent = transition.before is not None and not transition.before.exists
+    if transition.leaves_no_file:
+        return (
+            None
+            if was_absent or (transition.before is None and transition.change is None)
+            else _way_of_leaving(transition, root)
+        )
+    if transition.is_move and not (transition.before and transition.before.exists):
         return MOVED
-    if _git_left_it_alone(step):
-        return None
     return CREATED if was_absent else CHANGED
 
 
-def _way_of_leaving(step: Transition, root: str) -> str:
+def _way_of_leaving(transition: Transition, root: str) -> str:
     """A file that is moved out of the project is gone from it."""
-    return _MOVED_AWAY if step.transfer and inside(step.transfer.destination, root) else DELETED
+    return _MOVED_AWAY if transition.transfer and inside(transition.transfer.destination, root) else DELETED
 
 
-def _git_left_it_alone(step: Transition) -> bool:
-    """A checkout is a step for every file that it covers, because git does not record a whole mode."""
-    if not (step.before and step.after and step.changes_only_the_mode and step.link):
-        return False
-    is_known = not step.before.has_any(Doubt.MAY_NOT_HAVE_RUN, Doubt.UNRECORDED)
-    was_executable = bool(step.before.mode & 0o100) if step.before.mode is not None else step.before.executable
-    return step.link.is_by_git and is_known and was_executable == step.after.executable
-
-
-def _touches(history: History, line: FileTimeline) -> list[Touch]:
+def _touches(history: History, timeline: FileTimeline) -> list[Touch]:
     """Oldest first."""
     root = history.project.root
-    touches = list(_touches_of_steps(line, root))
+    touches = list(_touches_of_steps(timeline, root))
     left = {touch.path for touch in touches if touch.action in (DELETED, _MOVED_AWAY)}
-    for path in line.paths - left:
-        if step := listed_removal(history, line, path):
-            action = _way_of_leaving(step, root)
-            touch = Touch(path, action, step.actor, step.time, step.time, step.is_restore, known_until=step.earliest)
+    for path in timeline.paths - left:
+        if transition := listed_removal(history, timeline, path):
+            action = _way_of_leaving(transition, root)
+            touch = Touch(
+                path,
+                action,
+                transition.actor,
+                transition.time,
+                transition.time,
+                transition.is_restore,
+                known_until=transition.earliest,
+            )
             insort(touches, touch, key=lambda touch: touch.time)
     return touches
 
 
-def _touches_of_steps(line: FileTimeline, root: str) -> Iterator[Touch]:
+def _touches_of_steps(timeline: FileTimeline, root: str) -> Iterator[Touch]:
     by_path: dict[str, list[float]] = defaultdict(list)
-    for step in line.steps:
-        by_path[step.path].append(step.time)
+    for transition in timeline.transitions:
+        by_path[transition.path].append(transition.time)
     places: dict[str, int] = defaultdict(int)
-    for step in line.steps:
-        times, place = by_path[step.path], places[step.path]
-        places[step.path] += 1
-        action = _action_of(step, root)
+    for transition in timeline.transitions:
+        times, place = by_path[transition.path], places[transition.path]
+        places[transition.path] += 1
+        action = _action_of(transition, root)
         if action is None:
             continue
-        links = line.resolution.lines[step.path]
-        earlier = bisect_left(links, step.time, key=lambda link: link.time)
         yield Touch(
-            step.path,
+            transition.path,
             action,
-            step.actor,
-            step.time,
-            step.time,
-            step.is_restore,
-            moved_from=step.transfer.source if step.transfer and action == MOVED else None,
-            known_until=links[earlier - 1].time if earlier else BEGINNING,
+            transition.actor,
+            transition.time,
+            transition.time,
+            transition.is_restore,
+            moved_from=transition.transfer.source if transition.transfer and action == MOVED else None,
+            known_until=timeline.last_fact_before(transition.path, transition.time),
             changed_last=times[place - 1] if place else BEGINNING,
             changed_next=times[place + 1] if place + 1 < len(times) else NOW,
         )
@@ -122,10 +121,10 @@ def _is_worth_telling(history: History, touch: Touch) -> bool:
 
 def touches_under(history: History, paths: list[str], still_wanted: StillWanted) -> Iterator[Touch]:
     wanted = set(paths)
-    for line, _ in lines_of(history, paths):
+    for timeline, _ in timelines_of(history, paths):
         if not still_wanted():
             return
-        for touch in _touches(history, line):
+        for touch in _touches(history, timeline):
             if (touch.path in wanted or touch.moved_from in wanted) and _is_worth_telling(history, touch):
                 yield touch
 
@@ -149,7 +148,7 @@ def net_touches(touches: Iterable[Touch]) -> list[Touch]:
 
 def touches_of_file(history: History, path: str) -> list[Touch]:
     """Oldest first, under whichever name the file had."""
-    touches = _touches(history, history.line(path))
+    touches = _touches(history, history.file(path))
     name, found = _latest_name(touches, path), []
     for touch in reversed(touches):
         if touch.path == name and touch.action != _MOVED_AWAY:
@@ -171,27 +170,27 @@ def _latest_name(touches: list[Touch], path: str) -> str:
 def deletions(history: History, paths: list[str], still_wanted: StillWanted) -> Iterator[Touch]:
     """Of the files that are gone today, and not just moved."""
     gone = {path for path in paths if not history.now(path).exists}
-    for line, _ in lines_of(history, gone):
+    for timeline, _ in timelines_of(history, gone):
         if not still_wanted():
             return
-        last = {touch.path: touch for touch in _touches(history, line) if touch.path in gone}
+        last = {touch.path: touch for touch in _touches(history, timeline) if touch.path in gone}
         for path, touch in last.items():
             is_missed = touch.action == DELETED and _is_worth_telling(history, touch)
-            if is_missed and (removal := removal_of(history, line, path)):
+            if is_missed and (removal := removal_of(history, timeline, path)):
                 answer = removal.last
                 yield touch._replace(comes_back=answer.certainty if answer.state else None, why_not=answer.why)
 
 
 def sides_of_touch(history: History, touch: Touch) -> tuple[Answer, Answer]:
     """The file before it and after it."""
-    line, now = history.line(touch.path), history.now(touch.path)
-    steps = [step for step in line.steps if touch.first <= step.time <= touch.time]
-    own = [step for step in steps if step.path == touch.path]
-    removal = removal_of(history, line, touch.path) if touch.action == DELETED else None
-    if removal and removal.step.time == touch.time:
-        return removal.last, answer_of(sides_of(line.resolution, removal.step)[1], now)
+    timeline, now = history.file(touch.path), history.now(touch.path)
+    transitions = [transition for transition in timeline.transitions if touch.first <= transition.time <= touch.time]
+    own = [transition for transition in transitions if transition.path == touch.path]
+    removal = removal_of(history, timeline, touch.path) if touch.action == DELETED else None
+    if removal and removal.transition.time == touch.time:
+        return removal.last, answer_of(timeline.sides_of(removal.transition)[1], now)
     if not own:
         return answer_of(None, now), answer_of(None, now)
-    first = next((step for step in steps if step.path == touch.moved_from), own[0])
-    before, after = sides_of(line.resolution, first)[0], sides_of(line.resolution, own[-1])[1]
+    first = next((transition for transition in transitions if transition.path == touch.moved_from), own[0])
+    before, after = timeline.sides_of(first)[0], timeline.sides_of(own[-1])[1]
     return answer_of(before, now), answer_of(after, now)

@@ -9,16 +9,18 @@ from typing import NamedTuple
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.paths import folders_above, lineage
 from ckpt_tui.store.content.state import ABSENT, Shape
+from ckpt_tui.store.evidence.disk import touched_since
 from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.facts.events import NOW
-from ckpt_tui.store.queries.alike import lines_of
-from ckpt_tui.store.queries.answers import Answer, find
+from ckpt_tui.store.facts.version import Evidence, Version
+from ckpt_tui.store.history.alike import timelines_of
+from ckpt_tui.store.history.answers import Answer, answer_at, answer_of
+from ckpt_tui.store.history.last_known import into_nothing
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.queries.chronicle import Chronicle
-from ckpt_tui.store.queries.disposable import is_project_file
-from ckpt_tui.store.queries.history import History, touched_since
-from ckpt_tui.store.queries.last_known import into_nothing
 from ckpt_tui.store.queries.moments import Moment
 from ckpt_tui.store.queries.touches import CHANGED, CREATED, DELETED
+from ckpt_tui.store.snapshots.disposable import is_project_file
 
 
 class Difference(NamedTuple):
@@ -48,8 +50,8 @@ def of_the_project(history: History, paths: set[str]) -> list[str]:
 
 def best_of(history: History, path: str, moment: float) -> Answer:
     """For whoever wants to see or copy a file, and replaces none."""
-    answer = find(history, path, moment)
-    version = history.line(path).at(path, moment).version if answer.state and answer.doubt else None
+    answer = answer_at(history, path, moment)
+    version = history.file(path).at(path, moment).version if answer.state and answer.doubt else None
     return into_nothing(version) if version else answer
 
 
@@ -64,7 +66,7 @@ def differences(
     found = []
     with closing(history):
         paths = set(of_the_project(history, changed))
-        for line, twins in lines_of(history, paths):
+        for line, twins in timelines_of(history, paths):
             if not still_wanted():
                 break
             for path in paths.intersection([*line.paths, *twins]):
@@ -83,7 +85,7 @@ def _without_clashes(files: dict[str, Answer]) -> dict[str, Answer]:
         path for path, one in files.items() if one.state and one.state.exists and one.state.shape is not Shape.FOLDER
     }
     folders = folders_above(present)
-    nothing = Answer(ABSENT, Certainty.EXACT)
+    nothing = answer_of(Version.absent(Evidence.CREATED), ABSENT)
     return {
         path: nothing if one.state is None and (path in folders or not present.isdisjoint(lineage(path))) else one
         for path, one in files.items()
@@ -93,7 +95,7 @@ def _without_clashes(files: dict[str, Answer]) -> dict[str, Answer]:
 def _differs(history: History, one: Difference, start: float, end: float) -> bool:
     if one.old.state and one.new.state:
         return one.old.state != one.new.state
-    return any(step.earliest <= end for step in history.line(one.path).steps_to(one.path, after=start))
+    return any(step.earliest <= end for step in history.file(one.path).transitions_of(one.path, after=start))
 
 
 def files_at(history: History, changed: set[str], moment: float) -> Iterator[tuple[str, Answer]]:
@@ -108,4 +110,4 @@ def files_at(history: History, changed: set[str], moment: float) -> Iterator[tup
 
 
 def _may_have_been_there(history: History, path: str, moment: float) -> bool:
-    return history.now(path).exists or bool(history.line(path).steps_to(path, after=moment))
+    return history.now(path).exists or bool(history.file(path).transitions_of(path, after=moment))

@@ -10,13 +10,13 @@ from ckpt_tui.store.agents.session import Act, Turn
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.content.diff import lines_changed
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Author
-from ckpt_tui.store.history.infer.transitions import Transition, is_by, sides_of
+from ckpt_tui.store.history.answers import Answer, answer_at, answer_of
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.timeline import FileTimeline
-from ckpt_tui.store.queries.answers import Answer, answer_of, find
+from ckpt_tui.store.history.transition import Transition
 from ckpt_tui.store.queries.checkpoints import Checkpoint
-from ckpt_tui.store.queries.history import History
-from ckpt_tui.store.queries.project import Project
 
 # Counting lines takes reading the files, so past this many in a prompt they are only listed.
 _MOST_COUNTED = 200
@@ -54,7 +54,7 @@ def paths_of(history: History, checkpoint: Checkpoint) -> list[str]:
     turn, (start, end) = checkpoint.turn, checkpoint.span
     if checkpoint.call and checkpoint.call.act is Act.EDIT:
         return [history.placing.place(edit.subject) for edit in checkpoint.edits]
-    paths = history.named(start, end) | history.snapshots.changed(start, end)
+    paths = history.snapshots.changed(start, end) | history.named(start, end)
     if _ran_a_program(turn):
         paths |= history.discovered(turn.time) | history.named(start) | history.transcript.backups.paths(turn.time)
         if history.git_ran:
@@ -63,26 +63,23 @@ def paths_of(history: History, checkpoint: Checkpoint) -> list[str]:
 
 
 def _ran_a_program(turn: Turn) -> bool:
-    return any(call.act in (Act.SHELL, Act.REMOTE) for call in turn.calls)
+    return any(call.act in (Act.SHELL, Act.HOOK, Act.REMOTE) for call in turn.calls)
 
 
 def is_work_of(step: Transition, history: History, checkpoint: Checkpoint) -> bool:
-    return is_by(step, history.session.id) and checkpoint.is_work_of(step.actor)
+    return step.is_by(history.session.id) and checkpoint.is_work_of(step.actor)
 
 
 def may_be_work_of(step: Transition, history: History, checkpoint: Checkpoint) -> bool:
     """One of its commands wrote the file last, and someone else may have changed it before that."""
-    if step.actor.author is not Author.UNKNOWN or step.actor.command is None:
-        return False
-    if checkpoint.call:
-        return checkpoint.is_work_of(step.actor)
-    return history.session.turn_at(step.actor.ended) is checkpoint.turn
+    suspect = step.suspects[0] if step.actor.author is Author.UNKNOWN and step.suspects else None
+    return suspect is not None and suspect.session_id == history.session.id and checkpoint.is_work_of(suspect)
 
 
 def what_it_did(project: Project, checkpoint: Checkpoint) -> list[Did]:
     """What the step changed, or else the whole prompt. The project's folder may be gone."""
     with closing(History(project, [checkpoint.turn.time])) as history:
-        found = (_did(history, history.line(path), path, checkpoint) for path in paths_of(history, checkpoint))
+        found = (_did(history, history.file(path), path, checkpoint) for path in paths_of(history, checkpoint))
         return [did for did in found if did]
 
 
@@ -91,26 +88,26 @@ def what_each_prompt_did(project: Project) -> dict[Turn, list[Did]]:
     done: dict[Turn, list[Did]] = {turn: [] for turn in turns}
     with closing(History(project, [turns[0].time])) as history:
         for path in sorted({*_paths_of_commands(history), *history.named(BEGINNING)}):
-            line = history.line(path)
-            for turn, own in _by_turn(history, line, path).items():
-                if did := _net_effect(history, line, own, turn.time):
+            timeline = history.file(path)
+            for turn, own in _by_turn(history, timeline, path).items():
+                if did := _net_effect(history, timeline, own, turn.time):
                     done[turn].append(did)
     return done
 
 
-def _did(history: History, line: FileTimeline, path: str, checkpoint: Checkpoint) -> Did | None:
-    steps = line.steps_to(path)
+def _did(history: History, timeline: FileTimeline, path: str, checkpoint: Checkpoint) -> Did | None:
+    steps = timeline.transitions_of(path)
     own = [step for step in steps if is_work_of(step, history, checkpoint) or may_be_work_of(step, history, checkpoint)]
-    return _net_effect(history, line, own, checkpoint.span[0]) if own else None
+    return _net_effect(history, timeline, own, checkpoint.span[0]) if own else None
 
 
-def _net_effect(history: History, line: FileTimeline, own: list[Transition], start: float) -> Did | None:
+def _net_effect(history: History, timeline: FileTimeline, own: list[Transition], start: float) -> Did | None:
     path = own[0].path
     now = history.now(path)
-    before = answer_of(sides_of(line.resolution, own[0])[0], now)
-    after = answer_of(sides_of(line.resolution, own[-1])[1], now)
+    before = answer_of(timeline.sides_of(own[0])[0], now)
+    after = answer_of(timeline.sides_of(own[-1])[1], now)
     if before.state is None:
-        before = find(history, path, start)
+        before = answer_at(history, path, start)
     if before.state and before.state == after.state:
         return None
     is_scratch = before.state is None and after.state and not after.state.exists and len(own) > 1
@@ -127,29 +124,29 @@ def work_of(project: Project, still_wanted: StillWanted = lambda: True) -> Work:
         return work
     with closing(History(project, [first.time], still_wanted=still_wanted)) as history:
         for path in _paths_of_commands(history):
-            line = history.line(path)
-            for turn, own in _by_turn(history, line, path).items():
+            timeline = history.file(path)
+            for turn, own in _by_turn(history, timeline, path).items():
                 commands = dict.fromkeys(step.actor.ended for step in own if step.actor.command)
                 if commands:
-                    _count(work.by_prompt[turn.id], history, line, own, turn.time)
+                    _count(work.by_prompt[turn.id], history, timeline, own, turn.time)
                 for ended in commands:
                     steps = [step for step in own if step.actor.ended == ended]
-                    _count(work.by_command[ended], history, line, steps, steps[0].actor.started)
+                    _count(work.by_command[ended], history, timeline, steps, steps[0].actor.started)
     return work
 
 
-def _count(counts: LineCounts, history: History, line: FileTimeline, own: list[Transition], start: float) -> None:
+def _count(counts: LineCounts, history: History, timeline: FileTimeline, own: list[Transition], start: float) -> None:
     recorded = history.placing.recorded(own[0].path)
     if len(counts) >= _MOST_COUNTED:
         counts.setdefault(recorded, (0, 0))
-    elif did := _net_effect(history, line, own, start):
+    elif did := _net_effect(history, timeline, own, start):
         old, new = did.before.state, did.after.state
         counts[recorded] = lines_changed(old, new) if old and new else counts.get(recorded, (0, 0))
 
 
-def _by_turn(history: History, line: FileTimeline, path: str) -> dict[Turn, list[Transition]]:
+def _by_turn(history: History, timeline: FileTimeline, path: str) -> dict[Turn, list[Transition]]:
     found: dict[Turn, list[Transition]] = defaultdict(list)
-    for step in line.steps_to(path, after=history.since):
+    for step in timeline.transitions_of(path, after=history.since):
         turn = history.session.turn_at(step.actor.ended)
         prompt = Checkpoint.before(turn) if turn else None
         if prompt and (is_work_of(step, history, prompt) or may_be_work_of(step, history, prompt)):
@@ -158,9 +155,9 @@ def _by_turn(history: History, line: FileTimeline, path: str) -> dict[Turn, list
 
 
 def _paths_of_commands(history: History) -> list[str]:
-    since, commands = history.since, history.transcript.commands
-    paths = commands.paths(since) if commands else set()
-    if history.unnamed_writers(since) or history.git_ran:
+    since, commands = history.since, history.sources.played
+    paths = commands.paths(since, NOW, history.session.id) if commands else set()
+    if history.ran_programs(since):
         paths |= history.snapshots.changed(since, NOW) | history.discovered(since)
     if history.git_ran:
         paths |= history.named(BEGINNING)
@@ -181,14 +178,14 @@ def file_versions(project: Project, path: str) -> list[FileVersion]:
     if not session.turns:
         return []
     with closing(History(project, [turn.time for turn in session.turns])) as history:
-        steps = history.line(path).steps_to(path, after=history.since)
-        changing = {session.turn_at(step.actor.ended) for step in steps if is_by(step, session.id)}
+        steps = history.file(path).transitions_of(path, after=history.since)
+        changing = {session.turn_at(step.actor.ended) for step in steps if step.is_by(session.id)}
         changing |= {turn for turn in session.turns if history.placing.recorded(path) in turn.changed_files()}
         latest = {session.turn_at(min(step.time, step.actor.ended)) for step in steps}
         following = {session.turns[turn.number] for turn in latest if turn and turn.number < len(session.turns)}
         versions: list[FileVersion] = []
         for turn in (turn for turn in session.turns if turn in changing or turn in following):
-            answer = find(history, path, turn.time)
+            answer = answer_at(history, path, turn.time)
             if versions and answer.state and versions[-1].answer.state == answer.state:
                 if versions[-1].turn in changing or turn not in changing:
                     continue

@@ -16,6 +16,7 @@ from ckpt_tui.store.content.disk import status_of
 from ckpt_tui.store.content.state import Shape, State, look
 from ckpt_tui.store.facts.version import Evidence
 from ckpt_tui.store.restore.groups import share_reasons, tie
+from ckpt_tui.store.restore.holds import Reason
 from ckpt_tui.store.restore.in_use import users_of
 from ckpt_tui.store.restore.plan import Item
 
@@ -47,7 +48,8 @@ def keep_together(items: list[Item], since: float, earlier: Earlier | None = Non
             _why_open(database.on_disk, users) or _why_torn(database.items) or _why_mixed(database, since, earlier)
         )
         for item in database.items:
-            marked[item.path] = replace(item, database=database.main, blocked=item.blocked or trouble or "")
+            member = replace(item, database=database.main)
+            marked[item.path] = member.held(Reason.UNSAFE, trouble) if trouble and not item.blocked else member
     if databases:
         groups = [[item.path for item in database.items] for database in databases]
         items = tie([marked.get(item.path, item) for item in items], groups)

@@ -31,20 +31,15 @@ def share_reasons(items: list[Item]) -> list[Item]:
     """Whatever holds back one of a group holds back the others, and they say so."""
     held: dict[str, list[Item]] = defaultdict(list)
     for item in items:
-        if item.together and item.reason:
+        if item.together and item.holds:
             held[item.together].append(item)
 
     def shared(item: Item) -> Item:
         for other in held.get(item.together or "", ()):
-            because = goes_with(item.path, other.path, "")
-            if other.blocked and not item.blocked:
-                return replace(item, blocked=because + other.blocked)
-            if other.conflict and not item.conflict:
-                item = replace(item, conflict=because + other.conflict)
-            if other.doubt and not item.doubt:
-                item = replace(item, doubt=because + other.doubt)
-            if other.unproven and not item.unproven:
-                item = replace(item, unproven=because + other.unproven)
+            lifts = {hold.reason.lift for hold in item.holds}
+            for reason, words in other.holds:
+                if reason.lift not in lifts:
+                    item = item.held(reason, goes_with(item.path, other.path, words))
         return item
 
     return list(map(shared, items)) if held else items

@@ -15,6 +15,7 @@ from ckpt_tui.store.content.disk import Disk, folded
 from ckpt_tui.store.content.state import ABSENT, Shape, State
 from ckpt_tui.store.git.worktrees import project_of
 from ckpt_tui.store.restore.databases import Earlier, keep_together
+from ckpt_tui.store.restore.holds import Reason
 from ckpt_tui.store.restore.modes import kept_private, moved_from
 from ckpt_tui.store.restore.plan import Item
 from ckpt_tui.store.snapshots.patterns import Exclusions
@@ -110,9 +111,9 @@ def guarded(
         else:
             trouble = _file_trouble(item.now, may_replace_links=may_replace, may_be_read_only=item.path in ours)
         trouble = protected.why(item.path) or disk.folder_trouble(item.path, going) or trouble
-        if item.now.digest and item.target and not item.conflict and exclusions.has(item.path):
-            item = replace(item, conflict=_EXCLUDED)
-        checked.append(replace(item, blocked=trouble) if trouble else item)
+        if item.now.digest and item.target and exclusions.has(item.path):
+            item = item.held(Reason.EXCLUDED, _EXCLUDED)
+        checked.append(item.held(Reason.UNSAFE, trouble) if trouble else item)
     return tuple(keep_together(checked, since, earlier))
 
 

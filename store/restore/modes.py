@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ckpt_tui.store.content.state import Shape, State
+from ckpt_tui.store.restore.holds import Reason
 from ckpt_tui.store.restore.plan import Item
 
 _OWNERS = 0o7700
@@ -46,5 +47,5 @@ def kept_private(item: Item, now: State) -> Item:
         return item
     why = f"{target.mode:o} would open it to more people than {now.mode:o} does today"
     if replace(target, mode=mode) == item.now and not item.found_as:
-        return replace(item, blocked=f"only its mode differs, and {why}")
+        return item.held(Reason.UNSAFE, f"only its mode differs, and {why}")
     return with_mode(item, mode, f"Its mode will be {mode:o}, since {why}.")

@@ -14,6 +14,7 @@ from ckpt_tui.store.base.wording import count
 from ckpt_tui.store.content.state import Shape, State
 from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.facts.events import Actor
+from ckpt_tui.store.restore.holds import Hold, Lift, Reason
 
 ROLL_FORWARD = "A restore can't take these back; roll forward in git instead. The list is a best effort."
 
@@ -44,8 +45,7 @@ def goes_with(path: str, partner: str, reason: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """`blocked` always holds a file back. A tick lifts the other reasons: `conflict`, as --force does; `doubt`, as
-    --uncertain does; and `unproven`, as either does.
+    """With any of `holds`, it is not written unasked.
 
     `author` made the change that would be taken back, and `mergeable` says that others changed the file too.
     `target` is None if the earlier bytes are not known. `partial` is text that can be saved elsewhere.
@@ -58,16 +58,13 @@ class Item:
     target: State | None
     evidence: str = ""
     rebuilt: bool = False
-    blocked: str = ""
-    conflict: str = ""
-    doubt: str = ""
+    holds: tuple[Hold, ...] = ()
     note: str = ""
     partial: bytes | None = None
     together: str | None = None
     found_as: str | None = None
     # The main file of the database that this is part of.
     database: str | None = None
-    unproven: str = ""
     certainty: Certainty = Certainty.EXACT
     author: Actor | None = None
     mergeable: bool = False
@@ -75,23 +72,49 @@ class Item:
     portion: str = ""
     mode_is_assumed: bool = False
 
+    @classmethod
+    def not_known(cls, path: str, now: State, why: str, author: Actor | None = None) -> Item:
+        """A file whose earlier bytes nothing has."""
+        return cls(path, now, None, holds=(Hold(Reason.NOT_KNOWN, why),), certainty=Certainty.UNCERTAIN, author=author)
+
+    def held(self, reason: Reason, words: str) -> Item:
+        return replace(self, holds=(*self.holds, Hold(reason, words)))
+
+    def is_held_for(self, reason: Reason) -> bool:
+        return any(hold.reason is reason for hold in self.holds)
+
+    def words_for(self, lift: Lift) -> str:
+        """Of the first hold that this would lift."""
+        return next((hold.words for hold in self.holds if hold.reason.lift is lift), "")
+
+    @property
+    def blocked(self) -> str:
+        """Why nothing can have it written. A guard comes last, and has the last word."""
+        return next((hold.words for hold in reversed(self.holds) if hold.reason.lift is Lift.NOTHING), "")
+
+    @property
+    def doubt(self) -> str:
+        return self.words_for(Lift.UNCERTAIN)
+
     @property
     def reason(self) -> str:
-        return self.blocked or "; ".join(filter(None, (self.doubt, self.conflict, self.unproven)))
+        if not self.holds:
+            return ""
+        return self.blocked or "; ".join(filter(None, map(self.words_for, Lift)))
 
     @property
     def needs(self) -> list[str]:
         """The flags that would have it written."""
-        if self.blocked:
+        lifts = {hold.reason.lift for hold in self.holds}
+        if Lift.NOTHING in lifts:
             return []
-        if self.doubt:
-            return ["--force", "--uncertain"] if self.conflict else ["--uncertain"]
-        return ["--force"] if self.conflict or self.unproven else []
+        if Lift.UNCERTAIN in lifts:
+            return ["--force", "--uncertain"] if Lift.FORCE in lifts else ["--uncertain"]
+        return ["--force"] if lifts else []
 
     def is_allowed(self, *, force: bool, uncertain: bool) -> bool:
-        if self.blocked or (self.conflict and not force) or (self.doubt and not uncertain):
-            return False
-        return force or uncertain or not self.unproven
+        lifted = {Lift.NOTHING: False, Lift.FORCE: force, Lift.UNCERTAIN: uncertain, Lift.EITHER: force or uncertain}
+        return all(lifted[hold.reason.lift] for hold in self.holds)
 
     @property
     def action(self) -> str:
@@ -243,6 +266,8 @@ class Report:
             done = "Restored nothing"
         else:
             return f"Nothing to restore: {plan.why_nothing_to_write() or 'no file was chosen'}"
+        if plan.unreached and wrote_code and not self.skipped:
+            return f"{done}, but {count(len(plan.unreached), 'shell command')} may have changed more"
         if not self.skipped:
             return done
         return f"{done}, {'but' if self.entry_id else 'and'} skipped {skipped}"

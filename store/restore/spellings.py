@@ -49,9 +49,7 @@ def _merged(on_disk: str, twins: list[Item], spelled_exactly: Collection[str]) -
         return going or next(iter(typed), None)
     kept = next((item for item in staying if item.target), staying[0])
     if going:
-        kept = replace(kept, blocked=kept.blocked or going.blocked)
-        kept = replace(kept, conflict=kept.conflict or going.conflict, doubt=kept.doubt or going.doubt)
-        kept = replace(kept, unproven=kept.unproven or going.unproven)
+        kept = replace(kept, holds=kept.holds + going.holds)
     if kept.path != on_disk and (going or kept.path in spelled_exactly):
         return replace(kept, found_as=on_disk)
     return replace(kept, path=on_disk)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from ckpt_tui.store.agents.claude.running import running_clients
 from ckpt_tui.store.agents.running import running_warnings
@@ -12,6 +11,7 @@ from ckpt_tui.store.content.disk import Disk, current
 from ckpt_tui.store.content.state import ABSENT, Shape
 from ckpt_tui.store.restore.entries import Entry, Written
 from ckpt_tui.store.restore.guards import guarded
+from ckpt_tui.store.restore.holds import Reason
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose, SessionFiles
 from ckpt_tui.store.restore.recovery import interrupted_restore
@@ -23,7 +23,7 @@ def plan_undo(places: Places, reference: str | None = None) -> Plan:
     entry = journal.find(reference)
     disk = Disk()
     items = [item for change in entry.code if (item := _inverse(change, entry, journal, disk))]
-    as_left = {item.path for item in items if not item.conflict and not item.now.hard_linked}
+    as_left = {item.path for item in items if not item.holds and not item.now.hard_linked}
     checked = guarded(
         items,
         places,
@@ -81,13 +81,11 @@ def _inverse(change: Written, entry: Entry, journal: Journal, disk: Disk) -> Ite
     if now == change.before and not found_as and not (change.after.exists and disk.folder_trouble(path)):
         return None
     as_left = ABSENT if now.shape is Shape.FOLDER and not change.after.exists else now
-    conflict = ""
-    if as_left not in (change.before, change.after) and not journal.origin(change.path, now)[1]:
-        conflict = f"changed since restore {entry.id}"
     note = "It was a hard link, and comes back as a file of its own." if change.before.hard_linked else ""
-    return Item(
-        path, now, change.before, "journal", conflict=conflict, note=note, found_as=found_as, together=change.together
-    )
+    item = Item(path, now, change.before, "journal", note=note, found_as=found_as, together=change.together)
+    if as_left not in (change.before, change.after) and not journal.origin(change.path, now)[1]:
+        return item.held(Reason.OTHERS_WORK, f"changed since restore {entry.id}")
+    return item
 
 
 def _inverse_session(places: Places, entry: Entry) -> SessionFiles | None:
@@ -100,5 +98,5 @@ def _inverse_session(places: Places, entry: Entry) -> SessionFiles | None:
     used = any(item.now not in (change.before, change.after) for item, change in zip(items, changes, strict=True))
     if running or used:
         transcript = next((item for item in items if item.path.endswith(f"{entry.new_session_id}.jsonl")), items[0])
-        items = [replace(transcript, blocked="the new session has been used since, so it stays")]
+        items = [transcript.held(Reason.UNSAFE, "the new session has been used since, so it stays")]
     return SessionFiles(entry.new_session_id, tuple(item for item in items if item.now != item.target))

@@ -20,7 +20,7 @@ from ckpt_tui.store.shell.actions import (
     Write,
 )
 from ckpt_tui.store.shell.kinds import UNKNOWN
-from ckpt_tui.store.shell.words import blurred, is_pattern
+from ckpt_tui.store.shell.words import blurred
 
 CACHE_ENDINGS = ("__pycache__", ".pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".egg-info", ".DS_Store")
 
@@ -37,9 +37,6 @@ def placed(action: Action) -> list[Action]:
             return [] if UNKNOWN in blurred(action.path) else [action]
     if UNKNOWN in action.path:
         return [_somewhere(action)]
-    if is_pattern(action.path):
-        # It may also match files that no source knows of.
-        return [action, replace(_somewhere(action), reach=Reach.NOTHING_LIKELY)]
     return [action]
 
 
@@ -49,7 +46,7 @@ def _carried_somewhere(carry: Carry) -> list[Action]:
 
 
 def _somewhere(action: Write | Alter | ChangeMode | Remove) -> Unnamed:
-    folder, endings = _folder_of(action.path), _endings_of(action.path)
+    folder, endings = _folder_of(action.path), endings_of(action.path)
     match action:
         case Remove() if action.path.endswith(CACHE_ENDINGS):
             return Unnamed(Reach.NOTHING_LIKELY, folder)
@@ -72,5 +69,5 @@ def _folder_of(path: str) -> str | None:
     return None if ".." in rest.split("/") else posixpath.dirname(known) or None
 
 
-def _endings_of(path: str) -> tuple[str, ...]:
+def endings_of(path: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\.\w+$", blurred(path).rpartition(UNKNOWN)[2]))

@@ -12,6 +12,7 @@ from ckpt_tui.store.shell.kinds import UNKNOWN
 
 # In any common language.
 MOVING_CODE = re.compile(r"\bmv\b|\b(?:move|rename|renameSync|moveSync)\s*\(|\bos\.replace\b|--remove-source-files")
+REMOVING_CODE = re.compile(r"\b(?:rm|rmSync|rmtree|rimraf|unlink|unlinkSync|os\.remove|clean|stash)\b|-delete\b")
 _WRITING_CODE = re.compile(
     r"(?<!stdout\.)(?<!stderr\.)write|append_?file|unlink|rename|\brm|remove|copy|\bcp|mkdir|truncate|chmod|link|"
     r"\bexec|spawn|system|child_process|\bopen|\beval|save|put_contents|fileutils",

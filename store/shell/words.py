@@ -139,6 +139,10 @@ def is_pattern(word: str) -> bool:
     return _WILDCARD.search(word) is not None
 
 
+def with_plain_brackets(word: str) -> str:
+    return word.replace(SET, "[").replace(SET_END, "]")
+
+
 def is_plain(word: str) -> bool:
     """Whether the program got exactly this text."""
     return RESERVED.search(word) is None

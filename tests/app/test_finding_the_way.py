@@ -7,7 +7,7 @@ import time
 import pytest
 
 from ckpt_tui.app.requests import OpenReader
-from ckpt_tui.store.queries import opening
+from ckpt_tui.store.evidence import opening
 from tests.driving import use
 from tests.support import edited, new_stage
 
@@ -65,7 +65,7 @@ def test_a_summary_in_another_file_titles_the_open_session(stage, places, shop):
 
 def test_the_reader_shows_times_and_diffs(stage, places, shop):
     edited(stage).write("long.txt", "".join(f"line {number}\n" for number in range(1, 10)))
-    clock = time.strftime("%H:%M:%S", time.localtime(stage.clock - 2))
+    clock = time.strftime("%H:%M:%S", time.localtime(stage.clock - 1))
 
     async def scene(user):
         await user.press("space")

@@ -90,7 +90,7 @@ def test_a_revert_names_the_typed_file_that_git_discarded_unseen(places, shop, c
     stage.prompt("Look around")
     (shop / "notes.md").write_text("one\ntyped\n")
     git(shop, "reset", "--hard")
-    stage.clock = (shop / "notes.md").stat().st_mtime - 5
+    stage.clock = (shop / "notes.md").stat().st_mtime - 2.5
     stage.prompt("Start afresh", pause=0)
     stage.shell("git reset --hard")
     assert "notes.md: git probably discarded changes" in cli.run("revert", stage.id, "2", "--dry-run").out

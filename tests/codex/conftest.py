@@ -17,7 +17,7 @@ def _give_back_birth_times(born, monkeypatch):
         real = birth_time(path)
         return unpacked.get((path, real), real)
 
-    for module in ("evidence.disk", "plans.moves", "restore.apply"):
+    for module in ("evidence.disk", "plans.points", "restore.apply"):
         monkeypatch.setattr(f"ckpt_tui.store.{module}.birth_time", as_recorded)
 
 

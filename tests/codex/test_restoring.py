@@ -98,7 +98,7 @@ def test_the_audit_compares_with_the_commit_of_that_time(played, cli):
 def test_a_file_that_a_patch_wrote_over_is_not_taken_for_new(played, cli, places):
     did = played("overwriting")
     skips = cli.skips("restore", did.add, 1, "--yes")
-    assert skips.keys() == {"notes", "committed"}
+    assert skips.keys() == {"notes"}
     assert "was there before a patch wrote over it" in skips["notes"]
     assert not (did.shop / "fresh").exists()
 
@@ -118,8 +118,8 @@ def test_a_file_that_a_move_wrote_over_is_not_taken_for_new(played, cli):
 def test_nor_is_one_that_a_person_made_where_there_had_been_none(played, cli, command):
     did = played("overwriting_others")
     final = tree_of(did.shop)
-    assert {"again", "landing", "plan"} <= cli.skips(*command.split(), did.main, 2, "--yes").keys()
-    assert tree_of(did.shop) == final
+    assert cli.skips(*command.split(), did.main, 2, "--yes").keys() == {"again", "landing", "source"}
+    assert tree_of(did.shop) == final | {"plan": did.before["Add"]["plan"]}
 
 
 def test_claude_codes_text_comes_back_from_under_a_patch(played, cli):

@@ -92,7 +92,7 @@ def restores(time, data, author=Author.UNKNOWN, session=US):
 
 
 def pause(start, end):
-    return Gap(Actor(Author.OUTSIDE, start, end), Reach.PERSON)
+    return Gap(Actor(Author.OUTSIDE, start, end), Reach.PAUSE)
 
 
 def runs(time, text="tool", reach=Reach.ANY_FILE, session=US, length=1):
@@ -105,9 +105,14 @@ def line_of(*facts, **files):
     files = {"a": [fact for fact in facts if not isinstance(fact, Gap)]} | files
     changes = (fact for theirs in files.values() for fact in theirs if isinstance(fact, Change) and not fact.restore)
     gaps += [Gap(change.actor, Reach.NAMED_FILES) for change in changes]
-    return FileTimeline({f"/p/{name}": theirs for name, theirs in files.items()}, Gaps(gaps, US))
+    long_calls = [gap.actor for gap in gaps if gap.reach is not Reach.PAUSE and gap.actor.ended - gap.actor.started > 2]
+    gaps += [Gap(actor, Reach.WAIT) for actor in long_calls]
+    return FileTimeline({f"/p/{name}": theirs for name, theirs in files.items()}, Gaps(gaps))
 
 
 def told(found):
-    """A version's bytes and certainty, or None if there is no version."""
-    return found and (found.data(), found.certainty.value)
+    """A guess's bytes and how much it is doubted, or None if there is no guess."""
+    return found and (
+        found.data(),
+        "uncertain" if found.is_uncertain else "likely" if found.is_doubted else "undoubted",
+    )

@@ -60,7 +60,8 @@ def run(command, folder, locale="C.UTF-8"):
 
 
 def modelled(runs, folder, known):
-    return Commands(runs, str(folder), lambda path: path, lambda: dict.fromkeys(map(str, known), float("-inf")))
+    runs = [run._replace(root=str(folder)) for run in runs]
+    return Commands(runs).played_on(lambda: dict.fromkeys(map(str, known), float("-inf")))
 
 
 def predicted(commands, before):

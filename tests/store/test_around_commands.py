@@ -455,8 +455,8 @@ def test_a_session_at_work_in_that_worktree_loses_nothing(hooked, feature, place
         hooked.fire("PostToolUse", tool_use_id=use, **about)
         hooked.result(use, "")
     before = tree_of(feature)
-    assert set(cli.skips("restore", hooked.id, 1, "--yes")) == {"theirs.txt", "notes.txt", "old.txt"}
-    assert tree_of(feature) == before
+    assert set(cli.skips("restore", hooked.id, 1, "--yes")) == {"theirs.txt", "notes.txt"}
+    assert tree_of(feature).items() > before.items(), "a file that is gone comes back, whoever took it"
 
 
 def test_a_script_that_ran_where_no_snapshot_looks_is_named(hooked, cli):

@@ -235,8 +235,8 @@ def test_what_did_not_come_back_is_listed_first(base, stage, shop, cli):
     (shop / "README.md").write_bytes(b"by hand\n")
     cli.json("restore", stage.id, 1, "--yes")
     found, verdict = standings(cli, stage.id, 1)
-    assert list(found.items()) == [("notes.txt", "lost"), ("README.md", "by-others"), ("a.txt", "kept")]
-    assert verdict == "1 path needs your attention: 1 lost."
+    assert list(found.items()) == [("a.txt", "kept"), ("notes.txt", "lost"), ("README.md", "by-others")]
+    assert verdict == "2 paths need your attention: 1 lost; 1 kept for someone else's changes."
     assert cli.run("audit", stage.id, 1).status == 0
 
 

@@ -9,19 +9,23 @@ from ckpt_tui.store.evidence.calls import CommandRun
 from ckpt_tui.store.evidence.commands.source import Commands
 from ckpt_tui.store.facts.effects import Transfer, Unrecorded
 from ckpt_tui.store.facts.events import Actor, Author, Reach
-from ckpt_tui.store.shell.carrying import carrying_of
 from ckpt_tui.store.shell.kinds import ShellKind
 from ckpt_tui.store.shell.model import may_write, operations_of
+from ckpt_tui.store.shell.traits import traits_of
+
+
+def unnamed(commands):
+    return [gap for gap in commands.gaps if gap.reach not in (Reach.NAMED_FILES, Reach.UNLISTED_FILES)]
 
 
 @pytest.fixture
 def recorded(shop):
     """Command number n runs from time 10 n, for a second."""
 
-    def model(*texts, known=(), succeeded=True):
+    def model(*texts, known=(), succeeded=True, played=True):
         actors = [Actor(Author.COMMAND, 10 * n, 10 * n + 1, command=text) for n, text in enumerate(texts, 1)]
-        runs = [CommandRun(actor, str(shop), succeeded) for actor in actors]
-        return Commands(runs, str(shop), lambda path: path, lambda: {str(shop / name): 0 for name in known})
+        runs = [CommandRun(actor, str(shop), succeeded, root=str(shop)) for actor in actors]
+        return Commands(runs).played_on(lambda: {str(shop / name): 0 for name in known}) if played else Commands(runs)
 
     return model
 
@@ -72,7 +76,7 @@ def test_commands_that_could_not_have_written_raise_no_doubt():
     ],
 )
 def test_a_gap_takes_in_only_what_the_command_could_reach(recorded, shop, command, reach, folder, ending):
-    (gap,) = recorded(command.replace("{shop}", shop.as_posix())).gaps
+    (gap,) = unnamed(recorded(command.replace("{shop}", shop.as_posix())))
     assert (gap.reach, gap.scope.folder) == (reach, str(shop / (folder or "")))
     assert ending in gap.scope.endings if ending else gap.scope.endings == ()
 
@@ -83,7 +87,10 @@ def test_a_gap_takes_in_only_what_the_command_could_reach(recorded, shop, comman
 )
 def test_a_named_file_with_unknown_bytes(recorded, shop, command):
     commands = recorded(command)
-    assert ([change.load() for change in commands.changes(str(shop / "a.py"))], commands.gaps) == ([Unrecorded()], [])
+    assert ([change.load() for change in commands.changes(str(shop / "a.py"))], unnamed(commands)) == (
+        [Unrecorded()],
+        [],
+    )
 
 
 def test_moves_are_noticed_wherever_they_stand():
@@ -94,8 +101,7 @@ def test_moves_are_noticed_wherever_they_stand():
         "rename a b *",
     ]
     others = ["cp a b", "echo mv a b", "git commit -m 'mv a b'", "python3 build.py"]
-    carrying = {command: carrying_of(command, ShellKind.POSIX) for command in moving + others}
-    assert [command for command, does in carrying.items() if does.landings or does.destinations] == moving
+    assert [command for command in moving + others if traits_of(command, ShellKind.POSIX).moves] == moving
 
 
 @pytest.mark.parametrize(
@@ -130,14 +136,14 @@ def test_a_pattern_matches_the_files_of_its_own_time(recorded, shop):
 
 def test_what_a_command_names(recorded, shop):
     text = "rm a *.log; cp b c"
-    commands, actor = recorded(text), Actor(Author.COMMAND, 10, 11, command=text)
+    commands, actor = recorded(text, played=False), Actor(Author.COMMAND, 10, 11, command=text)
     assert commands.named_by(actor) == [str(shop / name) for name in ("a", "*.log", "c")]
     assert commands.removed_by(actor) == [str(shop / "a")]
 
 
 def test_git_calls_are_handed_on_in_order(recorded, shop):
-    commands = recorded("git status; git -C web stash; echo a > b; git reset --hard")
-    stash, reset = commands.git_runs
+    text = "git status; git -C web stash; echo a > b; git reset --hard"
+    commands, (stash, reset) = recorded(text), recorded(text, played=False).git_runs
     assert (stash.cwd, stash.subcommand, reset.arguments) == (str(shop / "web"), "stash", ("--hard",))
     assert stash.time < commands.changes(str(shop / "b"))[0].time < reset.time
 

@@ -211,8 +211,12 @@ class EditsRestoresAndUndos(RuleBasedStateMachine):
     def teardown(self):
         assert [entry.id for entry in Journal(self.places).entries] == list(self.replaced)
         for entry, before in list(self.replaced.items()):
+            today = tree_of(self.project)
             self.carry_out(plan_undo(self.places, entry), force=True)
-            assert {name: tree_of(self.project).get(name) for name in before} == before
+            for name, state in before.items():
+                # An undo leaves a file as private as someone has made it.
+                as_private = state and today.get(name, "").startswith("600") and f"600{state[3:]}"
+                assert tree_of(self.project).get(name) in {state, as_private or state}
 
 
 @pytest.mark.slow

@@ -12,10 +12,10 @@ from ckpt_tui.store.base import jsonl
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.conversation.export import exported
 from ckpt_tui.store.conversation.reading import read_conversation
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.index.catalog import Catalog
 from ckpt_tui.store.plans.rewind import plan_rewind
 from ckpt_tui.store.queries.checkpoints import Checkpoint
-from ckpt_tui.store.queries.project import Project
 from tests.support import edited, new_stage, rewrite
 from tests.trees import tree_of
 

@@ -89,13 +89,9 @@ class Story:
 
     def check_only_likely(self, prompt):
         """Nothing shows what a person did, so the best evidence is wrong. It never passes as exact."""
-        before = tree_of(self.stage.project).get("a")
         (file,) = self.cli.json("restore", self.stage.id, prompt, "--yes")["files"]
-        assert file["certainty"] == "likely"
-        if before:
-            assert tree_of(self.stage.project)["a"] == before and file["skipped"]
-        else:
-            assert file["note"].startswith("Likely, not certain")
+        assert (file["certainty"], file["skipped"]) == ("likely", None)
+        assert file["note"].startswith("Likely, not certain")
 
 
 @pytest.fixture

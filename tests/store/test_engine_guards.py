@@ -12,6 +12,7 @@ from ckpt_tui.store.content.state import ABSENT, State
 from ckpt_tui.store.restore.databases import why_in_use
 from ckpt_tui.store.restore.groups import share_reasons, tie
 from ckpt_tui.store.restore.guards import NOT_EMPTY, guarded
+from ckpt_tui.store.restore.holds import Hold, Reason
 from ckpt_tui.store.restore.plan import Item
 from ckpt_tui.store.restore.spellings import one_for_each_file, other_spellings
 from tests.layouts import lay_out
@@ -63,7 +64,9 @@ def test_links_and_read_only_files_are_written_only_where_that_is_allowed(places
     assert not any(blocks(places, items, replaceable=paths, ours=paths).values())
 
 
-@pytest.mark.parametrize("inner", [{"target": OLD}, {"target": ABSENT, "blocked": "held"}], ids=["stays", "held"])
+@pytest.mark.parametrize(
+    "inner", [{"target": OLD}, {"target": ABSENT, "holds": (Hold(Reason.UNSAFE, "held"),)}], ids=["stays", "held"]
+)
 @pytest.mark.parametrize(("target", "reason"), [(OLD, "a folder is in the way"), (ABSENT, NOT_EMPTY)])
 def test_a_folder_goes_only_if_all_that_is_in_it_does(places, shop, inner, target, reason):
     lay_out(shop, {"d/sub/a": "new"})
@@ -86,12 +89,12 @@ def test_groups_that_share_a_path_become_one_even_if_tied_apart(groups):
         assert [one.together for one in tied[4:]] == [None, None]
 
 
-@pytest.mark.parametrize("kind", ["blocked", "conflict", "doubt"])
+@pytest.mark.parametrize("kind", [Reason.UNSAFE, Reason.OTHERS_WORK, Reason.UNCERTAIN])
 def test_a_reason_holds_back_its_whole_group_and_no_other(kind):
     items = tie([Item(name, NEW, OLD) for name in "abcde"], ["ab", "cd"])
-    items[1] = replace(items[1], **{kind: "why"})
+    items[1] = items[1].held(kind, "why")
     shared = share_reasons(items)
-    assert [getattr(one, kind) for one in shared] == ["it goes back only with b: why", "why", "", "", ""]
+    assert [one.words_for(kind.lift) for one in shared] == ["it goes back only with b: why", "why", "", "", ""]
     assert shared[0].reason == "it goes back only with b: why"
 
 
@@ -104,12 +107,12 @@ def merged(items, exactly=()):
     return one_for_each_file(items, LowerCaseDisk(), exactly)
 
 
-@pytest.mark.parametrize("kind", ["blocked", "conflict", "doubt"])
+@pytest.mark.parametrize("kind", [Reason.UNSAFE, Reason.OTHERS_WORK, Reason.UNCERTAIN])
 @pytest.mark.parametrize("held", [0, 1])
 def test_a_reason_under_either_spelling_holds_the_one_file(kind, held):
     items = [Item("/a", NEW, ABSENT), Item("/A", NEW, OLD)]
-    items[held] = replace(items[held], **{kind: "why"})
-    assert merged(items) == [Item("/A", NEW, OLD, found_as="/a", **{kind: "why"})]
+    items[held] = items[held].held(kind, "why")
+    assert merged(items) == [Item("/A", NEW, OLD, found_as="/a").held(kind, "why")]
 
 
 @pytest.mark.parametrize(

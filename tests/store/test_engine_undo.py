@@ -36,7 +36,7 @@ def test_a_later_restore_is_no_conflict_but_a_persons_edit_is(places, shop):
     (shop / "b").write_text("mine")
     (shop / "c").write_text("first")
     plan = plan_undo(places, entry)
-    assert [(os.path.basename(item.path), bool(item.conflict)) for item in plan.items] == [("a", False), ("b", True)]
+    assert [(os.path.basename(item.path), bool(item.holds)) for item in plan.items] == [("a", False), ("b", True)]
 
 
 def test_a_link_that_someone_made_since_is_never_replaced(places, shop):

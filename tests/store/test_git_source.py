@@ -72,7 +72,7 @@ class Day:
             return [words for fact in source.facts(str(self.root / name)) if (words := in_words(fact))]
 
     def reaches(self):
-        return [gap.reach for gap in self.source().gaps if gap.reach is not Reach.PERSON]
+        return [gap.reach for gap in self.source().gaps if gap.reach is not Reach.PAUSE]
 
 
 def in_words(fact):
@@ -119,7 +119,7 @@ def test_a_pause_follows_the_status_which_is_as_old_as_the_launch(day):
     day.begin()
     (seen,), (pause,) = day.facts("a"), day.source().gaps
     first_prompt = load_session(str(day.stage.transcript)).turns[0].time
-    assert pause.reach is Reach.PERSON
+    assert pause.reach is Reach.PAUSE
     assert seen.time < pause.actor.started < pause.actor.ended < first_prompt
 
 
@@ -313,7 +313,7 @@ def test_a_persons_commit_falls_in_the_pause(day):
     day.commit()
     day.begin()
     day.stage.clock = second = int(day.stage.clock) + 10
-    day.pauses.append(Gap(Actor(Author.OUTSIDE, second + 0.7, second + 0.8), Reach.PERSON))
+    day.pauses.append(Gap(Actor(Author.OUTSIDE, second + 0.7, second + 0.8), Reach.PAUSE))
     day.commit({"a": "a2"})
     assert day.told("a") == ["=a1", "~a2"]
     assert second + 0.7 < day.facts("a")[1].time < second + 0.8
@@ -538,7 +538,7 @@ def test_a_file_outside_a_sparse_checkout_is_not_firm(day, switched_off):
     day.begin()
     if switched_off:
         day.git("sparse-checkout", "disable")
-    assert (day.told("lib/c"), day.told("src/b")) == (["~c1"], ["~b1" if switched_off else "=b1"])
+    assert (day.told("lib/c"), day.told("src/b")) == ((["~c1"], ["~b1"]) if switched_off else ([], ["=b1"]))
 
 
 @posix

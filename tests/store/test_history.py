@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from ckpt_tui.store.base.cancelling import Cancelled
-from ckpt_tui.store.queries.history import History
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.restore.apply import apply
 from tests.folding_disk import folding
 from tests.store.live_day import LiveSession, files_of, install_scripts
@@ -125,12 +125,12 @@ def test_a_revert_follows_a_rename(live, shop, cli):
     assert files_of(shop) == live.afters[-1] | {"src/basket.py": CART}
 
 
-def test_a_later_snapshot_proves_an_earlier_prompt(live, shop, cli):
+def test_a_later_snapshot_serves_an_earlier_prompt(live, shop, cli):
     live.by_hand("echo 'never committed' > notes.txt; touch -t 202001010000 notes.txt")
     edit_turn(live, "src/cart.py", "TAX = 5", "TAX = 7")
     switch_hooks_on(cli, live)
     live.run("rm notes.txt")
-    assert by_name(cli.json("restore", live.id, 1, "--yes"))["notes.txt"]["certainty"] == "exact"
+    assert by_name(cli.json("restore", live.id, 1, "--yes"))["notes.txt"]["certainty"] == "likely"
     assert files_of(shop) == live.befores[0]
 
 
@@ -193,7 +193,7 @@ def test_each_file_has_its_certainty_and_author(live, cli):
     fields = ("certainty", "author", "session_id", "prompt_number")
     assert {name: tuple(map(file.get, fields)) for name, file in files.items()} == {
         "cart.py": ("exact", "agent", live.id, 1),
-        "pay.py": ("exact", "subagent", live.id, 2),
+        "pay.py": ("likely", "subagent", live.id, 2),
         "README.md": ("likely", "command", live.id, 2),
         ".env": ("uncertain", "command", live.id, 2),
         "mine.txt": ("exact", "outside", None, None),
@@ -266,23 +266,22 @@ def test_a_file_with_uncommitted_work_that_nothing_had_shown_is_listed(live, sho
 
 @pytest.mark.parametrize("verb", ["restore", "revert"])
 @pytest.mark.parametrize("command", [("ruff format .",), ("chore", "sed -i s/5/7/ src/cart.py")])
-def test_a_scripts_change_that_later_typing_hides_is_warned_of(live, shop, cli, verb, command):
+def test_a_scripts_change_that_later_typing_hides_is_listed(live, shop, cli, verb, command):
     live.by_hand("echo before >> README.md")
     with live.turn():
         live.sh(*command)
     live.by_hand("echo 'MINE = 1' >> src/cart.py")
     typed = files_of(shop)
-    (warning,) = cli.json(verb, live.id, 1, "--yes")["warnings"]
-    assert "src/cart.py" in warning and command[0] in warning and "README.md" not in warning
+    assert cli.skips(verb, live.id, 1, "--yes").keys() == {"cart.py"}
+    assert cli.json("audit", live.id, 1)["needs_attention"]
     assert files_of(shop) == typed
 
 
-def test_a_formatters_change_to_uncommitted_work_that_was_typed_over_is_warned_of(live, cli):
+def test_a_formatters_change_to_uncommitted_work_that_was_typed_over_is_listed(live, cli):
     live.by_hand("echo 'MINE = 1' >> src/cart.py")
     live.run("ruff format .")
     live.by_hand("echo 'MINE = 2' >> src/cart.py")
-    (warning,) = cli.json("restore", live.id, 1, "--dry-run")["warnings"]
-    assert "src/cart.py" in warning
+    assert "cart.py" in cli.skips("restore", live.id, 1, "--dry-run")
 
 
 def test_uncommitted_work_that_a_script_removed_is_listed_after_the_removal_is_committed(live, cli):
@@ -293,31 +292,22 @@ def test_uncommitted_work_that_a_script_removed_is_listed_after_the_removal_is_c
     assert "`chore`" in cli.skips("restore", live.id, 1, "--yes")["cart.py"]
 
 
-def test_a_change_that_another_session_then_removed_with_its_file_is_listed(live, cli):
+def test_a_change_that_another_session_then_removed_with_its_file_goes_back(live, shop, cli):
     live.run("awk '{sub(/5/, 7)} 1' src/cart.py > tmp && mv tmp src/cart.py")
     another(live).run("rm src/cart.py")
-    assert "cart.py" in cli.skips("restore", live.id, 1, "--yes")
+    assert (cli.skips("restore", live.id, 1, "--yes"), files_of(shop)) == ({}, live.befores[0])
 
 
 def test_a_spare_copy_stays_while_its_original_is_held_back(live, shop, cli):
-    live.run("pytest")
-    edit_turn(another(live), "src/cart.py", "TAX = 5", "TAX = 7")
-    live.run("cp src/cart.py cart.bak && git restore .")
-    assert set(cli.skips("revert", live.id, 2, "--yes")) == {"cart.py", "cart.bak"}
-    assert b"TAX = 7" in (shop / "cart.bak").read_bytes()
-    assert (cli.skips("revert", live.id, 2, "--yes", "--uncertain"), files_of(shop)) == ({}, live.befores[1])
-
-
-def test_a_removed_file_comes_back_with_another_sessions_edit(live, shop, cli):
-    live.run("pytest")
-    edit_turn(another(live), "src/cart.py", "TAX = 5", "TAX = 7")
-    live.run("rm -r src")
-    assert (cli.skips("restore", live.id, 2, "--yes"), files_of(shop)) == ({}, live.befores[1])
+    live.run("cp src/cart.py cart.bak && sed -i s/5/7/ src/cart.py")
+    live.by_hand("echo 'MINE = 1' >> src/cart.py")
+    assert set(cli.skips("restore", live.id, 1, "--yes")) == {"cart.py", "cart.bak"}
+    assert (cli.skips("restore", live.id, 1, "--yes", "--force"), files_of(shop)) == ({}, live.befores[0])
 
 
 @pytest.mark.parametrize("later", ["echo more >> README.md; git add -A && git commit -qm More", "git restore ."])
 @pytest.mark.parametrize("by_a_session", [False, True])
-def test_work_that_git_discarded_is_listed_after_more_of_git(live, shop, cli, by_a_session, later):
+def test_work_that_git_discarded_comes_back_or_is_listed_after_more_of_git(live, shop, cli, by_a_session, later):
     live.run("pytest")
     if by_a_session:
         edit_turn(another(live), "src/cart.py", "TAX = 5", "TAX = 7")
@@ -325,8 +315,7 @@ def test_work_that_git_discarded_is_listed_after_more_of_git(live, shop, cli, by
         live.by_hand("echo 'MINE = 1' >> src/cart.py")
     live.run("git reset -q --hard")
     live.run(later)
-    assert "cart.py" in cli.skips("restore", live.id, 2, "--yes")
-    cli.run("restore", live.id, 2, "--yes", "--force")
+    assert ("cart.py" in cli.skips("restore", live.id, 2, "--yes")) != by_a_session
     assert (b"TAX = 7" in (shop / "src/cart.py").read_bytes()) == by_a_session
 
 
@@ -431,7 +420,7 @@ def test_a_history_is_freed_without_the_collector(live, cli):
     gc.disable()
     try:
         with closing(History(project, [project.session.turns[0].time])) as history:
-            assert history.line(str(live.project / "src/cart.py")).steps
+            assert history.file(str(live.project / "src/cart.py")).transitions
         watched = weakref.ref(history)
         del history
         assert watched() is None

@@ -7,9 +7,9 @@ import pytest
 
 from ckpt_tui.store.agents.claude.loader import load_session
 from ckpt_tui.store.base.settings import Settings
+from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.evidence.snapshots import series
-from ckpt_tui.store.queries.history import History
-from ckpt_tui.store.queries.project import Project
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.snapshots import scan, workers
 from ckpt_tui.store.snapshots.copies import FolderCopy
 from ckpt_tui.store.snapshots.shelf import Shelf, prompt_key

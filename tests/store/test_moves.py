@@ -215,7 +215,7 @@ def test_with_no_snapshot_it_stays_when_a_file_of_its_name_is_lost(stage, shop, 
     stage.put("docs/deal.txt", b"signed\n")
     os.utime(shop / "docs/deal.txt", (stage.clock + 3,) * 2)
     shell_with_diff(stage, "make", name="docs/deal.txt", hunks=hunks("", "signed\n", tabs=True), created=True)
-    assert "moved here from old/deal.txt" in cli.run("restore", stage.id, 1, "--yes").out
+    assert "it goes back only with old/deal.txt" in cli.run("restore", stage.id, 1, "--yes").out
     assert (shop / "docs/deal.txt").exists()
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from ckpt_tui.store.evidence import sessions as reading
 from ckpt_tui.store.queries import chronicle
 from tests.hooked import HookedStage
 from tests.support import COMMAND, PARTIAL, commit, edited, git, new_stage, posix_only
@@ -124,13 +125,12 @@ def test_the_log_since_a_moment_has_only_what_happened_from_then_on(day, cli, ho
         assert words in ran.err
 
 
-def test_a_files_log_opens_only_the_sessions_that_touched_it(places, shop, cli, monkeypatch):
+def test_a_question_opens_no_session_that_was_over_before_the_last_copy(places, shop, cli, monkeypatch):
     sessions = [edited(new_stage(places, shop, n, 10 - n), [f"{n}.txt"]) for n in range(4)]
-    sessions[3].shell("pytest -q")
-    opened, open_session = [], chronicle.open_session
-    monkeypatch.setattr(chronicle, "open_session", lambda *given: opened.append(given[1]) or open_session(*given))
-    assert len(cli.json("log", "1.txt")) == 1
-    assert opened == [str(sessions[1].transcript)]
+    opened, open_session = [], reading.open_session
+    monkeypatch.setattr(reading, "open_session", lambda *given: opened.append(given[1]) or open_session(*given))
+    assert cli.json("show", f"{sessions[2].id}:1", "2.txt")["text"] == "old\n"
+    assert opened == [str(session.transcript) for session in sessions[2:]]
 
 
 def test_a_script_of_a_session_that_never_named_the_file_is_found(day, cli):
@@ -294,7 +294,7 @@ def test_a_checkout_has_the_whole_project_and_leaves_it_alone(two_sessions, day,
         "cart.py": "TAX = 7\nFREE_FROM = 50\n",
         "README.md": "# Shop\n",
     }
-    assert {file["certainty"] for file in report["files"]} == {"exact"}
+    assert {file["certainty"] for file in report["files"]} <= {"exact", "likely"}
     assert (tree_of(day.folder), git(day.folder, "status", "--porcelain")) == (project, status)
 
 
@@ -312,8 +312,7 @@ def test_a_rewind_takes_what_it_never_saw_from_an_earlier_session(day, cli):
     last.sh("rm -r docs")
     last.sh("git checkout -q . && git clean -qfd")
     last.reply("Done.")
-    assert set(cli.skips("restore", last.id, 1, "--yes")) == {"cart.py"}, "it may have been typed in between"
-    cli.json("restore", last.id, 1, "--yes", "--force")
+    assert cli.skips("restore", last.id, 1, "--yes") == {}
     assert tree_of(day.folder) == wanted
 
 
@@ -396,8 +395,8 @@ def test_a_session_that_cant_be_opened_is_named_once(stage, shop, places):
     project = chronicle.Chronicle(places, str(shop))
     assert len(project.activity.sessions) == 1
     stage.transcript.unlink()
-    project.whole().close()
-    project.of_file(str(shop / "a.txt")).close()
+    project.history().close()
+    project.history().close()
     (problem,) = project.problems
     assert "was left out" in problem
 

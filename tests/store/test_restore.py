@@ -205,15 +205,15 @@ def test_a_shell_command_before_the_first_backup_makes_it_uncertain(stage, shop,
     assert (shop / "a.txt").read_text() == "ONE\n"
 
 
-@pytest.mark.parametrize(("command", "certainty"), [("pytest -q", "exact"), ("./generate", "likely")])
-def test_only_a_program_that_may_write_casts_doubt_on_the_first_backup(stage, shop, cli, command, certainty):
+@pytest.mark.parametrize("command", ["pytest -q", "./generate"])
+def test_a_first_backup_after_a_program_is_only_likely_and_still_comes_back(stage, shop, cli, command):
     stage.put("a.txt", b"old\n")
     stage.prompt("Run it, then fix")
     stage.shell(command)
     stage.edit("a.txt", "old", "new")
     (file,) = cli.json("restore", stage.id, 1, "--yes")["files"]
-    assert (file["certainty"], bool(file["skipped"])) == (certainty, certainty == "likely")
-    cli.json("restore", stage.id, 1, "--yes", "--force")
+    assert (file["certainty"], bool(file["skipped"])) == ("likely", False)
+    assert (command in (file["note"] or "")) == (command == "./generate")
     assert (shop / "a.txt").read_text() == "old\n"
 
 

@@ -11,7 +11,7 @@ import pytest
 from ckpt_tui.store.agents.claude import resuming
 from ckpt_tui.store.agents.claude.loader import load_session
 from ckpt_tui.store.base import cached, jsonl
-from ckpt_tui.store.queries.opening import open_session
+from ckpt_tui.store.evidence.opening import open_session
 from ckpt_tui.store.queries.summary import turn_facts
 from ckpt_tui.store.shell import invocations as steps
 from ckpt_tui.store.shell import model, outside

@@ -344,7 +344,9 @@ def test_random_syntax(tmp_path):
 
 def test_a_pattern_may_also_match_files_that_nobody_knows_of(tmp_path):
     commands = modelled([run("touch *.none", tmp_path)], tmp_path, [])
-    assert [(gap.reach, gap.scope) for gap in commands.gaps] == [(Reach.NOTHING_LIKELY, (str(tmp_path), (".none",)))]
+    assert [gap.scope for gap in commands.gaps if gap.reach is Reach.UNLISTED_FILES] == [
+        (str(tmp_path), (".none",), True)
+    ]
 
 
 def random_pattern(rng, extended, depth=0):

@@ -73,8 +73,8 @@ def test_a_path_from_another_system_is_no_place_here():
 )
 def test_a_command_on_windows_is_matched_to_its_file(tool, command):
     root = normal(SHOP)
-    run = CommandRun(Actor(Author.COMMAND, 0, 1, command=command), root, True, shell_of(tool, root))
-    assert Commands([run], root, lambda path: path, dict).paths(0) == {native(SHOP + r"\src\a.py")}
+    run = CommandRun(Actor(Author.COMMAND, 0, 1, command=command), root, True, shell_of(tool, root), root)
+    assert Commands([run]).played_on(dict).paths(0) == {native(SHOP + r"\src\a.py")}
 
 
 @pytest.mark.parametrize("name", ["nul", "CON.txt", "aux.d\\a", "com1", "a:b", "what?", "dot.", "space ", "tab\t"])

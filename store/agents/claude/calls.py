@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator
 from operator import attrgetter
@@ -16,6 +17,9 @@ from ckpt_tui.store.agents.session import TICK, Act, Call, Source
 from ckpt_tui.store.base.paths import normal
 
 _SHORTEST_COMMAND = 0.002
+_HOOK = "hook"
+_OUR_HOOK = re.compile(r"ckpt[-_]tui")
+_HOOK_REPORTED_LATE = 0.1
 
 
 class ClaudeCall(Call):
@@ -41,6 +45,10 @@ class ClaudeCall(Call):
     def reading(self) -> Reading | None:
         exchange = self._exchange()
         return exchange[1].reading(exchange[0]) if exchange else None
+
+    def output(self) -> str:
+        exchange = self._exchange()
+        return exchange[1].text if exchange else ""
 
     def snippet(self) -> list[str]:
         return record_at(self.source.transcript, self.use_spot).snippet if self.act is Act.TOUCHED else []
@@ -77,8 +85,13 @@ class CallCollector:
             if path := record.touched_file:
                 path = normal(path, record.cwd)
                 self._done.append(ClaudeCall(Act.TOUCHED, path, self._source, time, time, use_spot=record.spot))
+                self._done[-1].tool = _HOOK if record.blames_a_hook else ""
             elif record.ends_typed_shell and self._done and self._done[-1].act is Act.SHELL:
                 self._done[-1].ended = time
+            for command, seconds in record.stop_hooks:
+                if not _OUR_HOOK.search(command):
+                    started, cwd = time - seconds - _HOOK_REPORTED_LATE, sys.intern(record.cwd)
+                    self._done.append(ClaudeCall(Act.HOOK, sys.intern(command), self._source, started, time, cwd))
 
     def calls(self) -> list[Call]:
         """A call with no result may still have happened: the client was stopped, or the line is lost."""
@@ -136,7 +149,7 @@ class CallCollector:
         if result.use_id not in self._waiting:
             return
         use, call = self._waiting.pop(result.use_id)
-        if result.never_ran or (result.failed and call.act in (Act.EDIT, Act.READ)):
+        if (result.never_ran and not record.was_stopped) or (result.failed and call.act in (Act.EDIT, Act.READ)):
             return
         if call.started < began < time:
             call.started = began

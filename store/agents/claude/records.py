@@ -269,6 +269,23 @@ class Record:
         return ""
 
     @property
+    def blames_a_hook(self) -> bool:
+        """For a notice of a touched file."""
+        return as_dict(self._raw.get("attachment")).get("type") == "hook_additional_context"
+
+    @property
+    def stop_hooks(self) -> list[tuple[str, float]]:
+        """Each one's command, and how many seconds before this record they all began."""
+        hooks = [as_dict(hook) for hook in as_list(self._raw.get("hookInfos"))]
+        lengths = [length for hook in hooks if type(length := hook.get("durationMs")) is int]
+        return [(as_text(hook.get("command")), max(lengths) / 1000) for hook in hooks if lengths]
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether a result is of a call that Esc stopped while it ran. It reads like a refusal."""
+        return self._raw.get("toolCallEnded") == "stopped_during_run"
+
+    @property
     def snippet(self) -> list[str]:
         """The lines that a notice of a touched file shows."""
         shown = as_text(as_dict(self._raw.get("attachment")).get("snippet"))

@@ -8,6 +8,7 @@ from typing import Any
 from ckpt_tui.store.agents.changes import Change, Edit, Hunk, Reading, Replacement, ShellChange, Write
 from ckpt_tui.store.agents.claude.releases import keeps_raw_originals
 from ckpt_tui.store.agents.fields import Json, as_dict, as_list, as_text
+from ckpt_tui.store.agents.session import skipped_a_part
 from ckpt_tui.store.base.paths import normal
 
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
@@ -88,7 +89,8 @@ class ToolResult:
 
     def succeeded(self, use: ToolUse) -> bool:
         """Whether the call ran to its end, and ended well."""
-        return not (self.failed or self.went_on(use) or any(map(self._details.get, _NOT_A_SUCCESS)))
+        ended_badly = self.failed or any(map(self._details.get, _NOT_A_SUCCESS))
+        return not (ended_badly or self.went_on(use) or (use.command and skipped_a_part(self.text)))
 
     def went_on(self, use: ToolUse) -> bool:
         """Whether its command was still running, in the background."""

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ckpt_tui.store.agents.codex.patch_text import names_in_patch
 from ckpt_tui.store.agents.fields import Json, as_dict, as_list, as_text, as_time
+from ckpt_tui.store.agents.session import skipped_a_part
 from ckpt_tui.store.base.paths import normal
 
 PATCH_TOOL, SHELL_TOOL, POWERSHELL, SCRIPT_TOOL = "apply_patch", "Bash", "PowerShell", "exec"
@@ -237,7 +238,7 @@ class Record:
     @property
     def succeeded(self) -> bool:
         if self.kind in (Kind.COMMAND, Kind.ANSWER):
-            return self.exit_code == 0
+            return self.exit_code == 0 and not skipped_a_part(self.output)
         return self._body.get("status", "completed") == "completed" and self._body.get("success") is not False
 
     @property

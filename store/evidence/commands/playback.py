@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from ckpt_tui.store.base.paths import folder_of, inside
@@ -14,10 +15,21 @@ from ckpt_tui.store.evidence.commands.transfers import Carried
 from ckpt_tui.store.facts.effects import Append, Effect, Replace, Rewrite, SetMode, Transfer, Unrecorded
 from ckpt_tui.store.facts.events import Actor, Change
 from ckpt_tui.store.facts.version import Evidence, Version
-from ckpt_tui.store.shell.actions import Alter, Carry, ChangeMode, MakeFolder, Operation, Remove, RemoveFolder, Write
+from ckpt_tui.store.shell.actions import (
+    Action,
+    Alter,
+    Carry,
+    ChangeMode,
+    MakeFolder,
+    Operation,
+    Remove,
+    RemoveFolder,
+    Write,
+)
 from ckpt_tui.store.shell.budget import Budget
+from ckpt_tui.store.shell.words import is_pattern, with_plain_brackets
 
-FREE_CHANGES = 3
+_FREE_CHANGES = 3
 _REMOVED = Replace(Version.absent(Evidence.COMMAND))
 _FOUND_AND_REMOVED = Replace(Version.absent(Evidence.COMMAND), found_a_file=True)
 
@@ -43,7 +55,7 @@ class Player:
         self._certain = timed.operation.certain and not self.is_lost
 
     def play(self) -> None:
-        match action := self._operation.action:
+        match action := self._as_the_shell_passed_it(self._operation.action):
             case Write():
                 self._write(action)
             case Alter():
@@ -62,6 +74,19 @@ class Player:
                 self._existing.note_folder(path, certain=self._certain)
             case RemoveFolder() if self._certain:
                 self._existing.note_folder_gone(self._locator.path(action.path))
+
+    def _as_the_shell_passed_it(self, action: Action) -> Action:
+        """Bash passes on a pattern that matches nothing, and many a folder has brackets in its name."""
+        if isinstance(action, Carry):
+            return replace(action, source=self._passed(action.source), destination=self._passed(action.destination))
+        if isinstance(action, Write | Alter | ChangeMode | Remove) and is_pattern(action.path):
+            return replace(action, path=self._passed(action.path))
+        return action
+
+    def _passed(self, word: str) -> str:
+        if not is_pattern(word) or self._matches(word):
+            return word
+        return with_plain_brackets(word)
 
     def _is_folder(self, path: str) -> bool:
         """Whether it surely was one. Other sources are not asked about the command's own folder."""
@@ -82,7 +107,7 @@ class Player:
         for path in paths:
             earlier = self._changes.setdefault(path, [])
             # A project may have any number of files. Only going over them again and again can grow without end.
-            if len(earlier) >= FREE_CHANGES and earlier[-FREE_CHANGES].actor is self._actor:
+            if len(earlier) >= _FREE_CHANGES and earlier[-_FREE_CHANGES].actor is self._actor:
                 self._budget.spend(steps=1)
             earlier.append(change)
 

@@ -13,14 +13,13 @@ from ckpt_tui.store.base.paths import inside, moved
 from ckpt_tui.store.base.system import change_time, is_a_link
 from ckpt_tui.store.evidence.commands.existing import Existing
 from ckpt_tui.store.evidence.commands.locating import Locator, Target
+from ckpt_tui.store.facts.clock import during, is_before
 from ckpt_tui.store.facts.events import Actor
 from ckpt_tui.store.shell.actions import Carry
 from ckpt_tui.store.shell.words import is_pattern, matcher
 
 # How many entries of one destination are searched for files that no source knows of.
 MAX_UNKNOWN_FILES = 20_000
-# A file's times come from a coarser clock than a transcript's.
-_CLOCK_SLACK = 0.05
 
 
 class Trip(NamedTuple):
@@ -101,7 +100,9 @@ class Carried:
         with suppress(OSError):
             # Putting anything into a folder renews its time, and renaming it renews only its change time.
             status = os.lstat(destination)
-            if status.st_mtime < self._actor.started <= change_time(destination, status) + _CLOCK_SLACK:
+            if status.st_mtime < self._actor.started and not is_before(
+                change_time(destination, status), self._actor.started
+            ):
                 return True
         may_be_an_unknown_folder = self._carry.moves and not ours and not os.path.splitext(source)[1]
         return None if may_be_an_unknown_folder else False
@@ -169,8 +170,8 @@ class Carried:
             if self._existing.is_file(entry.path) or self._existing.is_folder(entry.path):
                 continue
             placed = change_time(entry.path, status)
-            if status.st_mtime <= self._actor.ended and placed >= self._actor.started - _CLOCK_SLACK:
-                certain = placed <= self._actor.ended + _CLOCK_SLACK
+            if status.st_mtime <= self._actor.ended and not is_before(placed, self._actor.started):
+                certain = during(self._actor, placed)
                 self._one(os.path.join(source.path, entry.name), entry.path, certain=certain)
 
     def _older_files(self, folder: str) -> list[str]:

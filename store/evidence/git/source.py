@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -22,31 +23,41 @@ from ckpt_tui.store.git.worktrees import worktree_of
 class GitSource:
     """`folder` is where `session.root` is today, and paths are today's too. For one thread.
 
-    Nothing here raises: what git can't tell is left out. With `others`, it speaks of all those sessions too.
+    Nothing here raises: what git can't tell is left out. With `others`, it speaks of all those sessions too,
+    and with a `worktree`, of that one's files.
     """
 
     def __init__(
-        self, folder: str, session: Session, git_runs: list[GitRun], pauses: list[Gap], others: Sequence[Session] = ()
+        self,
+        folder: str,
+        session: Session,
+        git_runs: list[GitRun],
+        pauses: list[Gap],
+        others: Sequence[Session] = (),
+        worktree: str = "",
     ) -> None:
-        self._root = worktree_of(folder)
+        self._root = worktree_of(worktree or folder)
         self._repository: Repository | None = None
         self._stories: list[Story] = []
+        # Why git can't be asked, where there is a repository.
+        self.refusal = ""
         runs = [run._replace(cwd=moved(run.cwd, session.root, folder)) if run.cwd else run for run in git_runs]
         runs.sort(key=lambda run: run.time)
         roots = {cwd: worktree_of(cwd) if cwd else None for cwd in {run.cwd for run in runs}}
         # A fork begins with its parent's first prompt.
         starts = {one.turns[0].time: one for one in reversed([session, *others]) if one.turns}
-        with suppress(NoGit):
-            self._repository = Repository(folder)
+        try:
+            self._repository = Repository(worktree or folder)
             ours = [run for run in runs if roots[run.cwd] in (None, self._root)]
             renames = renames_in([session, *others])
             stories: list[Story] = []
             for _, one in sorted(starts.items(), reverse=True):
-                began_in = folder if one is session else one.root
-                later = stories[-1] if stories else None
+                began_in, later = moved(one.root, session.root, folder), stories[-1] if stories else None
                 stories.append(Story(self._repository, began_in, one, ours, pauses, renames, later))
             self._stories = stories[::-1]
             runs = [run for run in runs if roots[run.cwd] not in (None, self._root)]
+        except NoGit as problem:
+            self.refusal = problem.message if self._root else ""
         self.gaps: list[Gap] = [gap for story in self._stories for gap in story.gaps]
         self.gaps += filter(None, (gap_of(run, roots[run.cwd] or run.cwd) for run in runs))
 
@@ -60,7 +71,7 @@ class GitSource:
         A status is taken at launch, so it may be older than another session's change, unless HEAD has moved since.
         """
         name = _name_of(path, self._root)
-        if not name:
+        if not name or self._is_left_out(name, path):
             return []
         facts: list[Fact] = []
         last_move = BEGINNING
@@ -73,10 +84,20 @@ class GitSource:
             last_move = story.last_head_move or last_move
         return sorted(facts, key=lambda fact: fact.time)
 
-    def was_unsaved(self, path: str) -> bool:
-        """Whether it was there at the first session's start, with content that git did not have."""
-        name = _name_of(path, self._root)
-        return bool(name and self._stories and self._stories[0].was_unsaved(name))
+    def _is_left_out(self, name: str, path: str) -> bool:
+        """By a sparse checkout. Such a file is in every commit, and was never on the disk."""
+        with suppress(NoGit):
+            if self._repository and self._stories and self._repository.git.is_on("core.sparsecheckout", default=False):
+                return name in self._repository.index.unwatched and not os.path.lexists(path)
+        return False
+
+    def was_unsaved(self, path: str, moment: float) -> bool:
+        """Whether it was there at the last start of a session before the moment, with content that git did not have."""
+        name, stories = _name_of(path, self._root), self._stories
+        return bool(name and stories and stories[self._place_at(moment)].was_unsaved(name))
+
+    def _place_at(self, moment: float) -> int:
+        return max(bisect_right(self._stories, moment, key=lambda story: story.began) - 1, 0)
 
     def last_listed(self, path: str) -> float | None:
         """The start of the last session whose status shows that it was there."""
@@ -95,12 +116,11 @@ class GitSource:
 
     def changed(self, since: float) -> set[str]:
         """Suspects: every path that may differ today from what it was then, except those in ignored folders."""
-        first = max(sum(story.began <= since for story in self._stories) - 1, 0)
         paths: set[str] = set()
         with suppress(NoGit):
-            for story in self._stories[first:]:
+            for story in self._stories[self._place_at(since) :]:
                 paths.update(_path_of(name, self._root) for name in story.changed(since))
-        return paths
+        return {path for path in paths if not self._is_left_out(_name_of(path, self._root) or "", path)}
 
     def close(self) -> None:
         if self._repository:

@@ -19,9 +19,9 @@ from ckpt_tui.store.evidence.git.start import start_of
 from ckpt_tui.store.evidence.git.stashes import stashed, stashes_since
 from ckpt_tui.store.evidence.git.times import Stop, dated
 from ckpt_tui.store.evidence.git.versions import Versions
+from ckpt_tui.store.facts.clock import during
 from ckpt_tui.store.facts.effects import Unrecorded
 from ckpt_tui.store.facts.events import INSTANT, NOW, Actor, Author, Change, Fact, Gap, Observation, Reach
-from ckpt_tui.store.facts.gaps import during
 from ckpt_tui.store.git.objects import TreeEntry
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.status import unsettled_files
@@ -64,7 +64,9 @@ class Story:
         # Worktrees share one list of stashes.
         heads = {stop.commit for stop in stops}
         stashes = stashes_since(repository, first_prompt, runs, pauses)
-        self._stashes = [one for one in stashes if one.time < self._until and (one.run or one.base in heads)]
+        # One from the very second in which the session began is of the time before, unless a run of its own made it.
+        fitting = (one for one in stashes if one.run or (one.base in heads and one.time >= int(first_prompt) + 1))
+        self._stashes = [one for one in fitting if one.time < self._until]
         self._rewrites = Rewrites(repository, self._commits, self._stashes, runs)
         staged = staged_before(runs, session, repository.root, start.listed.staged)
         self._changes = Changes(repository, self._versions, self._commits, staged)
@@ -72,7 +74,7 @@ class Story:
         self.gaps = list(self._rewrites.gaps)
         if start.is_complete:
             waiting = Actor(Author.OUTSIDE, self.began + INSTANT / 2, first_prompt - 1.5 * INSTANT)
-            self.gaps.append(Gap(waiting, Reach.PERSON))
+            self.gaps.append(Gap(waiting, Reach.PAUSE))
 
     @property
     def last_head_move(self) -> float | None:

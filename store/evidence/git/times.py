@@ -39,7 +39,9 @@ def dated(
             time = runs[places[0]].time if places else _in_a_pause(move.second, pauses, after)
             stop = Stop(max(time, after), move.commit)
         else:
-            stop = Stop(max(runs[first].time, after), move.commit, runs[first], sure=last == -first)
+            # One that failed may have left no entry, and so have taken another's.
+            is_sure = last == -first and (len(places) == 1 or all(runs[place].certain for place in places))
+            stop = Stop(max(runs[first].time, after), move.commit, runs[first], sure=is_sure)
         stops.append(stop)
         after = stop.time
     return stops

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -12,13 +11,13 @@ from ckpt_tui.store.base.paths import lineage
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.evidence.actors import end_of
 from ckpt_tui.store.facts.events import INSTANT, NOW
+from ckpt_tui.store.git.worktrees import client_worktree_of
 from ckpt_tui.store.shell.kinds import shell_of
 from ckpt_tui.store.snapshots import shelf
 from ckpt_tui.store.snapshots.trees import Manifest, readable_manifests
 
 # A command that never reported back may have waited this long for its hook.
 _LATE_HOOK = 60
-_WORKTREES = f"{os.sep}.claude{os.sep}worktrees{os.sep}"
 
 
 def manifests_for(places: Places, sessions: Sequence[Session]) -> list[str]:
@@ -58,7 +57,7 @@ def _places_of(session: Session) -> set[str]:
     """A subagent may get a worktree of its own, which the hooks save apart. It counts once a command writes there."""
     places = {session.root, session.cwd}
     for call in (call for turn in session.turns for call in turn.calls):
-        if call.act is Act.SHELL and _WORKTREES in call.cwd and call.cwd not in places and _may_write(call):
+        if call.act is Act.SHELL and client_worktree_of(call.cwd) and call.cwd not in places and _may_write(call):
             places.add(call.cwd)
     return places
 

@@ -20,6 +20,7 @@ from ckpt_tui.store.evidence.snapshots.extra_paths import NamedCopies
 from ckpt_tui.store.evidence.snapshots.series import Series, saved_version
 from ckpt_tui.store.evidence.snapshots.visits import visited_by
 from ckpt_tui.store.facts.events import INSTANT, Actor, Gap, Observation
+from ckpt_tui.store.git.worktrees import client_worktree_of
 from ckpt_tui.store.snapshots import shelf
 from ckpt_tui.store.snapshots.copies import FolderCopy
 from ckpt_tui.store.snapshots.extra_trees import NamedTree
@@ -150,7 +151,11 @@ class SnapshotSource:
 
     def facts(self, path: str, moments: Collection[float]) -> list[Observation]:
         """With those taken at any of the `moments`."""
-        holding = (series for series in self._all_series if inside(path, series.root))
+        # A worktree that the client made has snapshots of its own. The project's only show that it was not there yet.
+        worktree = client_worktree_of(path)
+        holding = (
+            one for one in self._all_series if inside(path, one.root) and (not worktree or inside(one.root, worktree))
+        )
         facts = [fact for series in holding for fact in series.facts(path, moments)]
         for time, state in self.named.states(path):
             if isinstance(state, State):

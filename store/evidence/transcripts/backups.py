@@ -53,7 +53,9 @@ class Backups:
             # The client keeps its last backup if an older file of the same size takes the place, as by `mv f.bak f`.
             made = taken.setdefault(backup.name, time)
             if backup.name is None or not any(made < arrival < time for arrival in arrivals):
-                yield Observation(time, partial(self._version, backup), is_whole=True)
+                yield Observation(
+                    time, partial(self._version, backup), is_whole=True, is_repeated=bool(backup.name) and made < time
+                )
 
     def why_unusable(self, path: str, since: float) -> str | None:
         """Of the first backup from that time on."""

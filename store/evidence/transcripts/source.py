@@ -1,38 +1,35 @@
-"""One session as a source of facts: its tools' records, its commands and any backups."""
+"""One session as a source of facts: its tools' records and any backups. It lists its commands for others to read."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ckpt_tui.store.agents.changes import Patched, ShellChange, Write
 from ckpt_tui.store.agents.session import Act, Call, PatchCall, Session, Turn
 from ckpt_tui.store.content.text import encode
-from ckpt_tui.store.evidence.actors import actor_of, running_until
-from ckpt_tui.store.evidence.calls import CommandRun, GitRun
+from ckpt_tui.store.evidence.actors import actor_of, running_until, waits
+from ckpt_tui.store.evidence.calls import CommandRun
 from ckpt_tui.store.evidence.transcripts.backups import Backups
 from ckpt_tui.store.evidence.transcripts.patches import Patches
 from ckpt_tui.store.evidence.transcripts.tools import diff_facts, edit_facts, reading_fact
 from ckpt_tui.store.facts.effects import SetMode, Unrecorded
-from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor, Author, Change, Fact, Gap, Reach, Scope
+from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor, Author, Change, Fact, Gap, Reach
+from ckpt_tui.store.git.worktrees import client_worktree_of
 from ckpt_tui.store.shell.kinds import shell_of
-
-if TYPE_CHECKING:
-    from ckpt_tui.store.evidence.commands.source import Commands
 
 _MOST_READINGS_TRIED = 20
 _IGNORE_RULES = re.compile(r"\.gitignore|info/exclude|excludesfile", re.IGNORECASE)
 
 
 class Surroundings(NamedTuple):
-    """What a session's facts need from outside it. See `Commands` for `known`, and `Backups` for the rest."""
+    """What a session's facts need from outside it. See `Backups`."""
 
     place: Callable[[str], str]
-    known: Callable[[], Mapping[str, float]] | None = None
     pinned: str = ""
     moments: Collection[float] = ()
     linked_at: Callable[[str], float] = lambda path: NOW
@@ -48,9 +45,10 @@ class SessionSource:
         self.runs: list[CommandRun] = []
         self._calls: dict[str, list[Call]] = defaultdict(list)
         self._actors: dict[Call, Actor] = {}
-        self._diffed: dict[Actor, list[str]] = defaultdict(list)
-        self._quiet: list[Gap] = []
-        self._running_until: dict[Actor, float] = {}
+        self.with_a_diff: dict[Actor, list[str]] = defaultdict(list)
+        self.gaps: list[Gap] = []
+        # For the commands that outlasted their records.
+        self.running_until: dict[Actor, float] = {}
         self._patches = Patches(around.place)
         for turn in session.turns:
             if turn.id in inherited:
@@ -74,91 +72,47 @@ class SessionSource:
     def _sort_out(self, turn: Turn) -> None:
         commands: dict[tuple[str, int], Actor] = {}
         latest = None
+        self.gaps += waits(turn)
         for call in turn.calls:
-            if call.act is Act.SHELL:
+            if call.act in (Act.SHELL, Act.HOOK):
                 latest = commands[call.source.transcript, call.result_spot] = actor_of(call, self.session, turn)
-                self.runs.append(CommandRun(latest, call.cwd, call.succeeded, shell_of(call.tool, call.cwd)))
+                self.runs.append(self._run_of(call, latest))
                 if until := running_until(call, self.session, turn):
-                    self._running_until[latest] = until
+                    self.running_until[latest] = until
             elif call.act is Act.REMOTE:
                 latest = actor_of(call, self.session, turn)
-                self._quiet.append(Gap(latest, Reach.NOTHING_LIKELY))
+                self.gaps.append(Gap(latest, Reach.NOTHING_LIKELY))
             elif call.act is Act.EDIT:
                 latest = self._actors[call] = actor_of(call, self.session, turn)
-                self._quiet.append(Gap(latest, Reach.NAMED_FILES))
+                self.gaps.append(Gap(latest, Reach.NAMED_FILES))
             elif call.act is Act.SHELL_CHANGE:
                 self._actors[call] = commands[call.source.transcript, call.result_spot]
-                self._diffed[self._actors[call]].append(call.subject)
+                self.with_a_diff[self._actors[call]].append(call.subject)
             elif call.act is Act.TOUCHED and latest and call.ended <= turn.ended:
                 self._actors[call] = latest
-            if call.act not in (Act.SHELL, Act.REMOTE):
+            if call.act not in (Act.SHELL, Act.HOOK, Act.REMOTE):
                 self._calls[self._around.place(call.subject)].append(call)
+
+    def _run_of(self, call: Call, actor: Actor) -> CommandRun:
+        place, root = self._around.place, self.session.root
+        folder = place(client_worktree_of(call.cwd) or root)
+        shell = shell_of(call.tool, call.cwd)
+        return CommandRun(actor, call.cwd, call.succeeded, shell, folder, place, call.output, call.act is Act.HOOK)
+
+    def may_write_unnamed(self, since: float) -> bool:
+        """Whether it called a tool of an MCP server."""
+        return any(gap.reach is Reach.NOTHING_LIKELY and gap.actor.ended > since for gap in self.gaps)
 
     @cached_property
     def backups(self) -> Backups:
         return Backups(self.session, self._around.pinned, self._around.place, self._around.moments)
-
-    @cached_property
-    def commands(self) -> Commands | None:
-        if not self.runs:
-            return None
-        # The parser is slow to import, and many sessions run no command.
-        from ckpt_tui.store.evidence.commands.source import Commands
-
-        place, known = self._around.place, self._around.known or self.first_seen
-        return Commands(self.runs, place(self.session.root), place, known)
-
-    @property
-    def git_runs(self) -> list[GitRun]:
-        return self.commands.git_runs if self.commands else []
-
-    @cached_property
-    def gaps(self) -> list[Gap]:
-        if not self.commands:
-            return self._quiet
-        writers = [Gap(actor, Reach.NAMED_FILES) for actor in self.commands.writers]
-        return [*self._quiet, *writers, *self.narrowed(self.commands.gaps)]
-
-    @cached_property
-    def gaps_elsewhere(self) -> list[Gap]:
-        """Outside the project. Finding them is slow, and they matter only where the hooks saved something there."""
-        if not self.commands:
-            return []
-        unbounded = {gap.actor for gap in self.commands.gaps if gap.reach is Reach.ANY_FILE}
-        runs = (run for run in self.runs if run.actor in unbounded and run.actor.ended > self._around.since)
-        return [Gap(run.actor, Reach.ANY_FILE, Scope(folder)) for run in runs for folder in self.commands.strays(run)]
-
-    def narrowed(self, gaps: Iterable[Gap]) -> Iterator[Gap]:
-        """A command's diff names what it changed, but for files that git ignores."""
-        return (gap._replace(reach=Reach.NOTHING_LIKELY) if self.has_diff(gap.actor) else gap for gap in gaps)
-
-    def left_running(self, path: str, start: float, end: float) -> Actor | None:
-        """The latest command that outlasted its records, and may have written the file in that time.
-
-        It is no gap: a dev server runs for hours, and what a person saves meanwhile is still theirs.
-        """
-        for actor, until in reversed(self._running_until.items()):
-            if actor.started < end and start < until and self.commands and self.commands.may_reach(actor, path):
-                return actor
-        return None
-
-    def has_diff(self, actor: Actor) -> bool:
-        return actor in self._diffed
-
-    def names(self, path: str) -> bool:
-        """Whether a tool's record or a backup is about the file."""
-        return path in self._calls or self.backups.has(path)
 
     def mentioned(self) -> set[str]:
         """Every file that a tool's record or a backup is about."""
         return self._calls.keys() | self.backups.paths(BEGINNING)
 
     def times_of_changes(self, path: str) -> list[float]:
-        times = [call.ended for call in self._calls.get(path, ()) if call.changes_file]
-        return times + [change.time for change in self._by_commands(path)]
-
-    def _by_commands(self, path: str) -> list[Change]:
-        return self.commands.changes(path) if self.commands else []
+        return [call.ended for call in self._calls.get(path, ()) if call.changes_file]
 
     def first_seen(self) -> dict[str, float]:
         """From when each file may have existed."""
@@ -172,10 +126,9 @@ class SessionSource:
             if any(call.changes_file and since <= call.ended <= until for call in calls)
         }
 
-    def facts(self, path: str, by_git: Iterable[Fact] = ()) -> list[Fact]:
-        """In no order. Git's facts pass through here, because a command's diff may say the same more exactly."""
-        calls = self._calls.get(path, [])
-        facts: list[Fact] = [*self._by_commands(path), *by_git]
+    def with_own_facts(self, path: str, known: Iterable[Fact]) -> list[Fact]:
+        """In no order. A command's diff replaces what is `known` of the same change, since it is more exact."""
+        calls, facts = self._calls.get(path, []), list(known)
         for call in calls:
             if isinstance(call, PatchCall):
                 facts += self._patches.facts(call, self._actor_of(call))
@@ -187,8 +140,8 @@ class SessionSource:
                 facts = self._with_diff(facts, call)
         return facts + list(self._notices(calls, facts))
 
-    def backup_facts(self, path: str) -> Iterator[Fact]:
-        arrivals = [change.time for change in self._by_commands(path) if change.paths[1:] == (path,)]
+    def backup_facts(self, path: str, known: Iterable[Fact]) -> Iterator[Fact]:
+        arrivals = [fact.time for fact in known if isinstance(fact, Change) and fact.paths[1:] == (path,)]
         facts = self.backups.facts(path, self._calls.get(path, []), arrivals)
         # What the client copied through a link is another file.
         return (fact for fact in facts if fact.time < self._around.linked_at(path))
@@ -196,7 +149,7 @@ class SessionSource:
     def _with_diff(self, facts: list[Fact], call: Call) -> list[Fact]:
         """The diff is what really happened. But it does not show a move, a mode, or a large file's lines."""
         actor = self._actors[call]
-        rules = [path for path in self._diffed[actor] if path.endswith(".gitignore") and path != call.subject]
+        rules = [path for path in self.with_a_diff[actor] if path.endswith(".gitignore") and path != call.subject]
         before, diff = diff_facts(call, actor, may_unignore=bool(rules or _IGNORE_RULES.search(actor.command or "")))
         modelled = [fact for fact in facts if isinstance(fact, Change) and fact.actor == actor]
         record = call.change() if modelled else None
@@ -204,6 +157,7 @@ class SessionSource:
         if modelled and (any(change.paths for change in modelled) or not has_lines):
             return [*facts, before]
         replaced = {change for change in modelled if not isinstance(change.load(), SetMode)}
+        diff.noticed = not modelled
         return [*(fact for fact in facts if fact not in replaced), before, diff]
 
     def _notices(self, calls: list[Call], facts: list[Fact]) -> Iterator[Change]:
@@ -245,6 +199,6 @@ def _creates(call: Call) -> bool:
 
 
 def _noticed(notice: Call, latest: Actor) -> Change:
-    """Whoever it was, the time of the file's next sighting may tell."""
+    """The client names a hook that did it. Of anyone else, the time of the file's next sighting may tell."""
     actor = latest if latest.session_id else Actor(Author.OUTSIDE, latest.started, notice.ended)
-    return Change(notice.ended, actor, lambda: Unrecorded(shown=tuple(notice.snippet())))
+    return Change(notice.ended, actor, lambda: Unrecorded(shown=tuple(notice.snippet())), noticed=not notice.tool)

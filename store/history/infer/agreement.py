@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ckpt_tui.store.content.state import Shape
-from ckpt_tui.store.content.text import BOM, decode, detab, is_text, same_but_for_quotes, without_layout
+from ckpt_tui.store.content.text import BOM, decode, detab, is_text, same_but_for_quotes
 from ckpt_tui.store.facts.doubts import OF_FORM, RULES, Doubt
 from ckpt_tui.store.facts.version import Evidence, Version
 
@@ -12,13 +12,9 @@ _IMPRECISE = _OF_TEXT | OF_FORM
 _RANK = {evidence: rank for rank, evidence in enumerate(Evidence)}
 
 
-def same_bytes(one: Version, other: Version) -> bool:
-    return one.state.digest == other.state.digest and one.state.shape is other.state.shape
-
-
 def same_text(one: Version, other: Version) -> bool:
     """Whether the texts are equal, leaving aside whatever either version is in doubt about."""
-    if same_bytes(one, other):
+    if one.has_the_bytes_of(other):
         return True
     doubts = {*one.doubts, *other.doubts}
     if not (one.exists and other.exists):
@@ -38,15 +34,10 @@ def same_text(one: Version, other: Version) -> bool:
 
 def agree(one: Version, other: Version) -> bool:
     """Different bytes agree only if one of the two is known to be imprecise."""
-    if same_bytes(one, other):
+    if one.has_the_bytes_of(other):
         return True
     is_precise = _IMPRECISE.isdisjoint(one.doubts) and _IMPRECISE.isdisjoint(other.doubts)
     return not is_precise and same_text(one, other)
-
-
-def only_layout_differs(one: Version | None, other: Version) -> bool:
-    old, new = one.text() if one else None, other.text()
-    return old is not None and new is not None and without_layout(old) == without_layout(new)
 
 
 def confirmed(version: Version, witness: Version) -> Version:
@@ -66,7 +57,7 @@ def confirmed(version: Version, witness: Version) -> Version:
     surest = _surest_bytes(version, witness)
     if Doubt.FORM not in surest.doubts:
         doubts.pop(Doubt.FORM, None)
-    if not same_bytes(version, witness):
+    if not version.has_the_bytes_of(witness):
         doubts |= dict.fromkeys(OF_FORM.intersection(surest.doubts), "")
     mode_differs = witness.mode is not None and version.executable not in (None, bool(witness.mode & 0o100))
     together = version._replace(
@@ -80,13 +71,13 @@ def confirmed(version: Version, witness: Version) -> Version:
 
 def _with_bytes_of(version: Version, other: Version) -> Version:
     """The journal may have only the digest of what a restore wrote."""
-    is_lacking = version.is_only_a_digest() and same_bytes(version, other)
+    is_lacking = version.is_only_a_digest() and version.has_the_bytes_of(other)
     return version._replace(state=other.state) if is_lacking else version
 
 
 def _with_best_evidence(version: Version, witness: Version) -> Version:
     best = min(version, witness, key=lambda one: (one.rebuilt, _RANK[one.evidence]))
-    state = best.state if same_bytes(best, version) else version.state
+    state = best.state if best.has_the_bytes_of(version) else version.state
     return version._replace(state=state, evidence=best.evidence, rebuilt=best.rebuilt)
 
 

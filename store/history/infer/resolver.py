@@ -7,32 +7,31 @@ other are resolved together.
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from ckpt_tui.store.agents.changes import Edit
 from ckpt_tui.store.base.cancelling import StillWanted, while_wanted
+from ckpt_tui.store.facts.clock import during, is_after
 from ckpt_tui.store.facts.doubts import OF_GAPS, Doubt
 from ckpt_tui.store.facts.effects import Effect, Patch, Replace, Rewrite, Transfer, Unrecorded
-from ckpt_tui.store.facts.events import Actor, Change, Fact, Observation, Reach
-from ckpt_tui.store.facts.gaps import LATENESS, FileGaps, Gaps, during, earliness
+from ckpt_tui.store.facts.events import Change, Fact, Observation
+from ckpt_tui.store.facts.gaps import FileGaps, Gaps
+from ckpt_tui.store.facts.loaded import LoadedFact
+from ckpt_tui.store.facts.playing import forward
 from ckpt_tui.store.facts.version import Evidence, Version
-from ckpt_tui.store.history.infer import playing
 from ckpt_tui.store.history.infer.agreement import agree, confirmed, in_the_form_of
+from ckpt_tui.store.history.infer.moves import mover_of
+from ckpt_tui.store.history.infer.undoing import backward
+from ckpt_tui.store.history.infer.unexplained import time_is_telling
 
 
 @dataclass(slots=True, eq=False)
-class Link:
+class Link(LoadedFact):
     """One fact in one file's line, with what each pass makes of the file on either side of it."""
 
-    path: str
-    time: float
-    gaps: FileGaps
-    seen: Version | None = None
-    firm: bool = True
-    change: Change | None = None
-    effect: Effect | None = None
     previous: Link | None = field(default=None, repr=False)
     following: Link | None = field(default=None, repr=False)
     # The same move or copy in the other file's line.
@@ -43,20 +42,15 @@ class Link:
     backward_after: Version | None = None
     played: bool = False
     never_happened: bool = False
+    surely_happened: bool = False
 
     @property
-    def arrives(self) -> bool:
-        return isinstance(self.effect, Transfer) and self.effect.destination == self.path
+    def is_certain(self) -> bool:
+        return self.surely_happened or bool(self.change and self.change.certain)
 
     @property
     def is_by_git(self) -> bool:
         return isinstance(self.effect, Replace) and self.effect.by_git
-
-    @property
-    def replaces_after_a_pause(self) -> bool:
-        """Whether it would wipe out, with no trace, what someone else did since the file was last seen."""
-        before = self.forward_before
-        return isinstance(self.effect, Replace) and before is not None and Doubt.PAUSE in before.doubts
 
     @property
     def keeps_nothing(self) -> bool:
@@ -115,17 +109,19 @@ class Resolution:
             self.links.sort(key=lambda link: (link.time, link.arrives))
         self._went_back = self._contradicted = False
         self._go_forward()
-        if self._contradicted and self._find_what_never_happened():
+        if self._contradicted and self._find_what_happened():
             self._went_back = False
             self._go_forward()
 
     def __del__(self) -> None:
-        """Breaks the cycles, which would stop the app for half a second when the collector came to them.
-
-        `previous` stays, because a step that outlives its resolution may still look back.
-        """
+        """Breaks the cycles, which would stop the app for half a second when the collector came to them."""
         for link in self.links:
             link.following = link.partner = None
+
+    def link_of(self, path: str, change: Change) -> Link | None:
+        links = self.lines[path]
+        start = bisect_left(links, change.time, key=lambda link: link.time)
+        return next((links[place] for place in range(start, len(links)) if links[place].change is change), None)
 
     def _go_forward(self) -> None:
         for link in while_wanted(self.links, self._still_wanted):
@@ -158,13 +154,16 @@ class Resolution:
             after = link.backward_after = carried_back(following, link.settled, link.time) if following else None
             link.backward_before = _sighted_back(link, link.seen, after) if link.seen else _before_change(link, after)
 
-    def _find_what_never_happened(self) -> bool:
+    def _find_what_happened(self) -> bool:
         """A part of a command may have failed, or not have run. The file then comes out of it as it went in."""
         commands = [link for link in self.links if link.change and _may_fail_in_part(link.change, link.effect)]
         if commands:
             self.go_back()
         for link in commands:
             before, played, after = link.forward_before, link.forward_after, link.backward_after
+            if link.partner and not link.is_certain and link.leaves and _shows_that_it_ran(link, after):
+                arrived, found = link.partner.forward_after, link.partner.backward_after
+                link.surely_happened = link.partner.surely_happened = bool(arrived and found and agree(arrived, found))
             if not (link.change and before and after and agree(before, after)) or (played and agree(played, after)):
                 continue
             # Otherwise someone may have taken the change back later.
@@ -172,7 +171,7 @@ class Resolution:
                 link.never_happened = True
                 if link.partner:
                     link.partner.never_happened = True
-        return any(link.never_happened for link in commands)
+        return any(link.never_happened or link.surely_happened for link in commands)
 
 
 def _may_fail_in_part(change: Change, effect: Effect | None) -> bool:
@@ -185,7 +184,7 @@ def _linked(path: str, facts: Iterable[Fact], gaps: FileGaps) -> list[Link]:
         if isinstance(fact, Observation):
             if (seen := fact.load()) is None:
                 continue
-            link = Link(path, fact.time, gaps, seen._replace(known_at=fact.time), fact.firm)
+            link = Link(path, fact.time, gaps, seen._replace(known_at=fact.time), fact.firm, fact.is_repeated)
         else:
             link = Link(path, fact.time, gaps, change=fact, effect=fact.load())
         links.append(link)
@@ -222,29 +221,14 @@ def carried_back(link: Link, settled: float, time: float) -> Version | None:
         return None
     if version.written is None:
         return _with_doubts(version, link.gaps.doubts(time, link.time))
-    if version.written <= settled + LATENESS:
+    if not is_after(version.written, settled):
         mover = mover_of(version, link.gaps)
         if mover and mover.started > settled:
-            return version.doubted(Doubt.PROGRAM_RAN, mover.label)
+            return version.doubted(Doubt.UNRECORDED, mover.label)
         return version
     writers = link.gaps.at_work(version.written)
     version = version.doubted(Doubt.WRITTEN_LATER, writers[0].actor.label if writers else "")
     return _with_doubts(version, link.gaps.doubts(time, min(link.time, version.written or link.time)))
-
-
-def mover_of(version: Version, gaps: FileGaps) -> Actor | None:
-    """A move keeps the time of the last write. The program that was running when it was renewed may have made one."""
-    if version.written is None or version.placed is None or version.placed <= version.written + LATENESS:
-        return None
-    movers = (gap.actor for gap in gaps.at_work(version.placed) if gap.reach is Reach.ANY_FILE)
-    return next((actor for actor in movers if not during(actor, version.written)), None)
-
-
-def time_is_telling(found: Version, expected: Version | None) -> bool:
-    """A moved or unpacked file keeps an old time, so one from before the other bytes were seen proves nothing."""
-    if found.written is None:
-        return False
-    return expected is None or found.written + earliness(found.written) >= expected.known_at
 
 
 def _sighted_back(link: Link, seen: Version, later: Version | None) -> Version:
@@ -268,7 +252,7 @@ def _after_change(link: Link, before: Version | None) -> Version | None:
     if isinstance(effect, Transfer):
         after = _after_transfer(link, effect, before)
     else:
-        after = playing.forward(effect, change.actor, before)
+        after = forward(effect, change.actor, before)
     link.played = after is not None
     if after is None:
         if before is None or link.keeps_nothing:
@@ -276,7 +260,7 @@ def _after_change(link: Link, before: Version | None) -> Version | None:
         return before.doubted(Doubt.UNRECORDED, change.actor.label)
     if isinstance(effect, Replace):
         after = after._replace(known_at=link.time)
-    if not change.certain and not (before and agree(before, after)):
+    if not link.is_certain and not (before and agree(before, after)):
         return after.doubted(Doubt.MAY_NOT_HAVE_RUN, change.actor.label)
     return after
 
@@ -303,8 +287,8 @@ def _before_change(link: Link, after: Version | None) -> Version | None:
     elif change.restore:
         before = None
     else:
-        before = playing.backward(effect, change.actor, after, link.forward_before)
-    if change.certain or (before and link.forward_before and agree(before, link.forward_before)):
+        before = backward(effect, change.actor, after, link.forward_before)
+    if link.is_certain or (before and link.forward_before and agree(before, link.forward_before)):
         return before
     if before is None and _shows_that_it_ran(link, after):
         return None

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from ckpt_tui.store.content.state import Shape
 from ckpt_tui.store.content.text import same_but_for_quotes
+from ckpt_tui.store.facts.clock import is_before
 from ckpt_tui.store.facts.doubts import OF_GAPS, STAND_INS, Doubt
 from ckpt_tui.store.facts.events import INSTANT
-from ckpt_tui.store.facts.gaps import PROGRAMS, SUSPECTS, earliness
+from ckpt_tui.store.facts.gaps import PROGRAMS, WRITERS
 from ckpt_tui.store.facts.version import Evidence, Version
-from ckpt_tui.store.history.infer.agreement import agree, confirmed, in_the_form_of, only_layout_differs, same_text
+from ckpt_tui.store.history.infer.agreement import agree, confirmed, in_the_form_of, same_text
 from ckpt_tui.store.history.infer.resolver import Link, Resolution, carried_back, carried_forward
 
 _UNSETTLED = OF_GAPS | {*STAND_INS, Doubt.MAY_HAVE_EXISTED, Doubt.COMMITTED, Doubt.MAY_NOT_HAVE_RUN}
@@ -63,7 +64,7 @@ def _was_just_seen(link: Link, moment: float) -> bool:
 
 def _git_found_changes(link: Link | None, moment: float) -> bool:
     """Git rewrote a file that seemed to be in order, and no program since the moment accounts for that."""
-    return bool(link and link.discards_unseen_changes and not link.gaps.first(SUSPECTS, moment, link.time))
+    return bool(link and link.discards_unseen_changes and not link.gaps.first(WRITERS, moment, link.time))
 
 
 def _is_complete(version: Version) -> bool:
@@ -101,15 +102,17 @@ def _between(earlier: Version, later: Version, upcoming: Link, moment: float) ->
     if doubt := _why_misread(earlier, later):
         return Candidate(later.doubted(doubt), from_later=True)
     # Tests and commits are blamed only for what is likely of them.
-    is_mechanical = earlier.exists and (not later.exists or only_layout_differs(earlier, later))
-    program_later = upcoming.gaps.first(PROGRAMS if is_mechanical else SUSPECTS, moment, later.known_at)
+    is_mechanical = earlier.exists and (not later.exists or later.differs_only_in_layout(earlier))
+    program_later = upcoming.gaps.first(PROGRAMS if is_mechanical else WRITERS, moment, later.known_at)
     if _is_settled(later) and not program_later:
         is_unexplained = _is_settled(earlier) or same_text(earlier, later)
         return Candidate(later.doubted(Doubt.CONTRADICTED) if is_unexplained else later, from_later=True)
     if Doubt.COMMITTED in earlier.doubts and (later.exists or not program_later):
         # It may simply have had uncommitted changes.
         return Candidate(_despite_the_pause(later, upcoming), from_later=True)
-    program_earlier = upcoming.gaps.first(SUSPECTS, earlier.known_at, moment) or Doubt.UNRECORDED in earlier.doubts
+    program_earlier = upcoming.gaps.first(WRITERS, earlier.known_at, moment) or Doubt.UNRECORDED in earlier.doubts
+    if program_later and not program_earlier and _is_settled(earlier.cleared(OF_GAPS)):
+        return Candidate(earlier)  # whether a person typed in it first is a question of whose work it holds
     # Where it is a toss-up, the client's own rewind decides; but not so as to delete a file.
     if not later.exists or (program_later and not (program_earlier and later.evidence is Evidence.BACKUP)):
         return Candidate(earlier.doubted(Doubt.CONTRADICTED))
@@ -117,7 +120,7 @@ def _between(earlier: Version, later: Version, upcoming: Link, moment: float) ->
 
 
 def _was_born_between(version: Version, start: float, end: float) -> bool:
-    return version.born is not None and start < version.born < end - earliness(version.born)
+    return version.born is not None and start < version.born and is_before(version.born, end)
 
 
 def _why_misread(earlier: Version, later: Version) -> Doubt | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable
+from dataclasses import replace
 
 from ckpt_tui.store.facts.events import Change, Fact, Observation
 
@@ -26,9 +27,19 @@ def gather(path: str, since: float, facts_of: Callable[[str], list[Fact]]) -> di
 
 def _window(facts: list[Fact], since: float) -> list[Fact]:
     for place in reversed(range(bisect_right(facts, since, key=lambda fact: fact.time))):
-        fact = facts[place]
-        if isinstance(fact, Observation) and fact.is_whole and fact.firm:
-            version = fact.load()
-            if version and not version.doubts:
-                return [Observation.of(fact.time, version), *facts[place + 1 :]]
+        if copy := _copy_in(facts[place]):
+            return [copy, *facts[place + 1 :]]
     return facts
+
+
+def starts_at_a_copy(facts: list[Fact], since: float) -> bool:
+    """For facts that have been gathered."""
+    return _copy_in(facts[0]) is not None and facts[0].time <= since
+
+
+def _copy_in(fact: Fact) -> Observation | None:
+    """The same fact with its contents loaded, if those are beyond doubt."""
+    if not (isinstance(fact, Observation) and fact.is_whole and fact.firm):
+        return None
+    version = fact.load()
+    return replace(fact, load=lambda: version) if version and not version.doubts else None

@@ -10,7 +10,7 @@ from ckpt_tui.store.agents.session import Act, Session
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.settings import load_settings
-from ckpt_tui.store.queries import memory
+from ckpt_tui.store.evidence import memory
 
 if TYPE_CHECKING:
     from ckpt_tui.store.index.catalog import Catalog

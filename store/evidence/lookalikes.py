@@ -44,8 +44,9 @@ def _shares_history(candidate: str, project: str) -> bool:
 
 def _has_the_same_files(candidate: str, project: str) -> bool:
     """Most of them. One that is there with other bytes counts half."""
-    sample = list(islice(walk(project, Rules(project, Settings(), ())), _FILES_COMPARED))
-    found = [(path, moved(path, project, candidate)) for path, _ in sample]
+    files = (entry.path for entry, is_folder in walk(project, Rules(project, Settings(), ())) if not is_folder)
+    sample = list(islice(files, _FILES_COMPARED))
+    found = [(path, moved(path, project, candidate)) for path in sample]
     found = [(path, other) for path, other in found if os.path.lexists(other)]
     if len(found) * 2 <= len(sample):
         return False

@@ -26,7 +26,7 @@ class Project:
         """Where `root` would be in a copy of the project that holds `folder`, unless the root was given."""
         if self._has_given_root or inside(folder, self.root):
             return None
-        from ckpt_tui.store.queries.lookalikes import copy_around
+        from ckpt_tui.store.evidence.lookalikes import copy_around
 
         return copy_around(folder, self.root)
 

@@ -1,0 +1,97 @@
+"""A project's sessions. The index finds them, and each is read from its transcript when a question needs it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.errors import Problem, explain
+from ckpt_tui.store.base.paths import inside, shown
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.evidence.opening import open_session
+
+if TYPE_CHECKING:
+    from ckpt_tui.store.index.activity import Activity, Command
+    from ckpt_tui.store.index.catalog import SessionRow
+
+Loaded = dict[tuple[str, int], Session]
+_TAKES_FOLDERS = re.compile(r"\b(?:mv|cp|rm)\b")
+# SQLite limits the terms of one query.
+_MOST_FOLDERS = 100
+
+
+class ProjectSessions:
+    """Paths are as transcripts have them. `loaded` may carry sessions over from an earlier one."""
+
+    def __init__(self, places: Places, root: str, loaded: Loaded | None = None) -> None:
+        self.places, self.root = places, root
+        self.problems: list[str] = []
+        # Told how many of the sessions are open, out of how many. It returns False to stop opening them.
+        self.progress: Callable[[int, int], bool] = lambda done, total: True
+        self._loaded = {} if loaded is None else loaded
+
+    @cached_property
+    def activity(self) -> Activity:
+        # SQLite is slow to import.
+        from ckpt_tui.store.index.activity import Activity
+        from ckpt_tui.store.index.catalog import Catalog
+
+        return Activity(Catalog(self.places), self.root)
+
+    def split_at(self, moment: float) -> tuple[list[SessionRow], list[SessionRow]]:
+        """Those that were over when the last session before the moment began, and the others.
+
+        That session's git status shows most files as they were, so the earlier ones seldom add anything.
+        """
+        rows = self.activity.sessions
+        start = max((row.born for row in rows if row.born <= moment), default=moment)
+        return [row for row in rows if row.last_activity < start], [row for row in rows if row.last_activity >= start]
+
+    def open(self, rows: Iterable[SessionRow]) -> list[Session]:
+        rows, sessions = list(rows), []
+        for done, row in enumerate(rows):
+            if not self.progress(done, len(rows)):
+                break
+            if session := self._load(row):
+                sessions.append(session)
+        return sessions
+
+    def _load(self, row: SessionRow) -> Session | None:
+        key = row.transcript, row.size
+        if key not in self._loaded:
+            try:
+                self._loaded[key] = open_session(self.places, row.transcript)
+            except (OSError, Problem) as error:
+                problem = f'The session "{row.title}" was left out. {explain(error)}'
+                if problem not in self.problems:
+                    self.problems.append(problem)
+                return None
+        return self._loaded[key]
+
+    def naming(self, path: str) -> set[SessionRow]:
+        """In an edit, or in a command that has its name, or that moves or removes a folder above it."""
+        *folders, name = shown(path, self.root).split(os.sep)
+        commands = self.activity.commands_with([name, *(folders if inside(path, self.root) else ())])
+        naming = (command for command in commands if name in command.text or _TAKES_FOLDERS.search(command.text))
+        return self.activity.editors_of([path]) | _writers_among(naming)
+
+    def writing_in(self, folders: Collection[str]) -> set[SessionRow]:
+        """By an edit, or by a command that has a folder's name."""
+        edited = (path for path in self.activity.edited_files() if any(inside(path, folder) for folder in folders))
+        names = sorted({os.path.basename(folder) for folder in folders})[:_MOST_FOLDERS]
+        return self.activity.editors_of(edited) | _writers_among(self.activity.commands_with(names))
+
+
+def _writers_among(commands: Iterable[Command]) -> set[SessionRow]:
+    found: set[SessionRow] = set()
+    for command in commands:
+        # The parser is slow to import, and many files are named by no command.
+        from ckpt_tui.store.shell.model import may_write
+
+        if command.session not in found and (command.is_cut_short or may_write(command.text)):
+            found.add(command.session)
+    return found

@@ -1,0 +1,204 @@
+"""A project's one history. Every command asks it, so none can disagree with another."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from ckpt_tui.store.agents.kinds import marked
+from ckpt_tui.store.agents.session import Session, Turn
+from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.wording import one_line, short_id
+from ckpt_tui.store.content.state import State
+from ckpt_tui.store.evidence.disk import DiskSource, touched_since
+from ckpt_tui.store.evidence.journal import restored_under
+from ckpt_tui.store.evidence.project import Project
+from ckpt_tui.store.evidence.sessions import ProjectSessions
+from ckpt_tui.store.evidence.sources import Sources
+from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Fact, Observation
+from ckpt_tui.store.facts.gaps import FileGaps
+from ckpt_tui.store.git.worktrees import project_of
+from ckpt_tui.store.history.infer.windows import gather, starts_at_a_copy
+from ckpt_tui.store.history.timeline import FileTimeline
+from ckpt_tui.store.restore.journal import Journal
+from ckpt_tui.store.snapshots.disposable import is_project_file
+
+if TYPE_CHECKING:
+    from ckpt_tui.store.evidence.git.source import GitSource
+    from ckpt_tui.store.index.catalog import SessionRow
+
+_MOST_COPIES_COMPARED = 50
+
+
+class History:
+    """It answers for the `moments`, oldest first, and for what came after. Make a new one once the disk has changed.
+
+    The project's session, which may be an empty one, only says whose work a plan is about. Every answer rests on all
+    sessions, although earlier ones are read only where they can bear on it. Paths are today's. It is for one thread,
+    and `close` ends the git that it may have started. Once it is not `still_wanted`, a question raises `Cancelled`.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        moments: Sequence[float],
+        sessions: ProjectSessions | None = None,
+        still_wanted: StillWanted = lambda: True,
+    ) -> None:
+        self.project, self.session, self.since = project, project.session, moments[0]
+        self._moments, self._still_wanted = moments, still_wanted
+        self._sessions = sessions or ProjectSessions(project.places, project_of(self.session.root))
+        self.journal, self.today = Journal(project.places), DiskSource(project.places, project.root)
+        # Read before any file, so that a plan can tell which restores it knew of.
+        self.last_restore = max((entry.sequence for entry in self.journal.headings), default=0)
+        earlier, later = self._sessions.split_at(self.since)
+        self._earlier = {row for row in earlier if row.id != self.session.id}
+        self.sources = self._sources_of(later)
+        self._all_sources: Sources | None = None
+        if self._takes_along_earlier_files():
+            self.sources, self._earlier = self._with_earlier_sessions(), set()
+        self.snapshots, self.placing, self.disk = self.sources.snapshots, self.sources.placing, self.today.disk
+        self.transcript = self.sources.transcripts[0]
+        self._latest: FileTimeline | None = None
+        self._named: dict[tuple[float, float], frozenset[str]] = {}
+
+    def _sources_of(self, rows: Iterable[SessionRow]) -> Sources:
+        others = self._sessions.open(row for row in rows if row.id != self.session.id)
+        return Sources(self.project, others, self._moments, self.today, self.journal)
+
+    def _with_earlier_sessions(self) -> Sources:
+        self._all_sources = self._all_sources or self._sources_of(self._sessions.activity.sessions)
+        return self._all_sources
+
+    def _takes_along_earlier_files(self) -> bool:
+        """Whether a command took a folder with files that only an earlier session may know of."""
+        commands = self.sources.commands if self._earlier and not self.sources.snapshots.copy_at(self.since) else None
+        taken = commands.folders_taken(self.since) if commands else ()
+        folders = [self.sources.placing.recorded(one) for one in taken if is_project_file(one, self.project.root)]
+        return bool(folders) and not self._earlier.isdisjoint(self._sessions.writing_in(folders))
+
+    def close(self) -> None:
+        self._latest = None
+        for sources in filter(None, (self.sources, self._all_sources)):
+            sources.close()
+
+    @property
+    def git(self) -> GitSource:
+        return self.sources.repositories.main
+
+    @cached_property
+    def git_ran(self) -> bool:
+        return self.sources.repositories.ran_since(self.since)
+
+    @property
+    def sessions(self) -> list[Session]:
+        """Those that have been read."""
+        return [transcript.session for transcript in (self._all_sources or self.sources).transcripts]
+
+    def session_of(self, session_id: str | None) -> Session | None:
+        return next((session for session in self.sessions if session.id == session_id), None)
+
+    def turn_of(self, actor: Actor) -> Turn | None:
+        session = self.session_of(actor.session_id) if actor.prompt_number else None
+        return session.turns[actor.prompt_number - 1] if session and actor.prompt_number else None
+
+    def title_of(self, session_id: str) -> str:
+        row = next((row for row in self._sessions.activity.sessions if row.id == session_id), None)
+        return marked(one_line(row.title, 40), row.transcript) if row else short_id(session_id)
+
+    def now(self, path: str) -> State:
+        return self.today.state(path)
+
+    def file(self, path: str) -> FileTimeline:
+        if self._latest is None or path not in self._latest.paths:
+            self._latest = self._resolved(path, self.sources)
+        return self._latest
+
+    def _resolved(self, path: str, sources: Sources) -> FileTimeline:
+        with_git = sources.repositories.ran_since(self.since)
+        facts = gather(path, self.since, partial(sources.facts, with_git=with_git))
+        if not (with_git or all(_is_seen_at(theirs, self.since) for theirs in facts.values())):
+            with_git = True
+            facts = gather(path, self.since, partial(sources.facts, with_git=True))
+        if sources is self.sources and any(self._needs_earlier_sessions(*found) for found in facts.items()):
+            return self._resolved(path, self._with_earlier_sessions())
+        return FileTimeline(facts, sources.gaps(with_git=with_git), self._still_wanted)
+
+    def _needs_earlier_sessions(self, path: str, facts: list[Fact]) -> bool:
+        """A whole copy of a file makes all that came before it irrelevant."""
+        if not self._earlier:
+            return False
+        copied_at = facts[0].time if starts_at_a_copy(facts, self.since) else BEGINNING
+        unread = {row for row in self._earlier if row.last_activity > copied_at}
+        return bool(unread) and not unread.isdisjoint(self._sessions.naming(self.placing.recorded(path)))
+
+    def gaps_of(self, path: str) -> FileGaps:
+        return self.sources.gaps(with_git=self.git_ran).of(path)
+
+    def left_running(self, path: str, start: float, end: float) -> Actor | None:
+        """The session's latest command that outlasted its records, and may have written the file in that time.
+
+        It is no gap: a dev server runs for hours, and what a person saves meanwhile is still theirs.
+        """
+        commands = self.sources.commands
+        for actor, until in reversed(self.transcript.running_until.items()):
+            if actor.started < end and start < until and commands and commands.may_reach(actor, path):
+                return actor
+        return None
+
+    def had_these_bytes(self, path: str, until: float) -> bool:
+        """Whether a copy from no later than that has the bytes that the file has today."""
+        facts = self.sources.facts(path, with_git=True)
+        copies = [fact for fact in facts if isinstance(fact, Observation) and fact.is_whole and fact.time <= until]
+        versions = (copy.load() for copy in reversed(copies[-_MOST_COPIES_COMPARED:]))
+        return any(version and version.state.digest == self.now(path).digest for version in versions)
+
+    def named(self, since: float, until: float = NOW) -> frozenset[str]:
+        """The paths that the session's calls changed by name; with no session, anyone's."""
+        if (since, until) not in self._named:
+            self._named[since, until] = frozenset(self._find_named(since, until))
+        return self._named[since, until]
+
+    def _find_named(self, since: float, until: float) -> set[str]:
+        transcripts = [self.transcript] if self.session.id else self.sources.transcripts
+        played = self.sources.played
+        by_commands = played.paths(since, until, self.session.id) if played else set()
+        return by_commands.union(*(transcript.edited(since, until) for transcript in transcripts))
+
+    def changed_by_anyone(self, since: float) -> set[str]:
+        """Every path that may have been different at some time since, as far as any source knows of it."""
+        known = {*self.named(BEGINNING, since), *map(self.placing.here, self._sessions.activity.edited_files())}
+        paths = self.snapshots.changed(since, NOW) | self.named(since) | touched_since(known, since)
+        paths |= touched_since((path for source in self.sources.transcripts for path in source.mentioned()), since)
+        return paths | restored_under(self.journal, self.project.root, since) | self._touched_on_disk(since)
+
+    def ran_programs(self, since: float) -> bool:
+        """Whether the session ran something that may have written files which it does not name."""
+        commands = self.sources.commands
+        return self.transcript.may_write_unnamed(since) or bool(commands and commands.unnamed(since, self.session.id))
+
+    def discovered(self, since: float) -> set[str]:
+        """Paths that a command may have changed without naming them, where no snapshot shows what changed."""
+        copy = self.snapshots.copy_at(since)
+        if (copy and not copy.manifest.shortfall) or not self.ran_programs(since):
+            return set()
+        # In the folders that it missed, a snapshot goes by files' times too. Only git knows what is gone from them.
+        return set() if copy and not self.git.is_there else self._touched_on_disk(since)
+
+    def _touched_on_disk(self, since: float) -> set[str]:
+        # Git knows nothing of a file that a session made earlier and that has gone, or that it ignores.
+        known = {path for source in self.sources.transcripts for path in source.mentioned()}
+        known |= self.sources.played.paths(BEGINNING, since) if self.sources.played else set()
+        known |= self.sources.repositories.changed(since) if self.git.is_there else self.today.touched_since(since)
+        return touched_since((path for path in known if inside(path, self.project.root)), since)
+
+    @property
+    def files_today(self) -> list[tuple[str, os.stat_result]]:
+        return self.today.files
+
+
+def _is_seen_at(facts: list[Fact], moment: float) -> bool:
+    return isinstance(facts[0], Observation) and facts[0].is_whole and 0 <= moment - facts[0].time < 2 * INSTANT

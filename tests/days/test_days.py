@@ -1,0 +1,22 @@
+"""The history's promises, over simulated days. `python -m tests.days.run` plays any number of them."""
+
+import pytest
+
+from tests.days.day import Day, install_programs
+from tests.days.judge import SOURCES, Verdict
+from tests.days.run import mix_of
+from tests.support import posix_only
+
+pytestmark = [posix_only, pytest.mark.slow]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_exact_is_true_all_commands_agree_no_typed_line_goes_and_every_change_is_listed(places, shop, tools, cli, seed):
+    install_programs(tools)
+    hooks = seed % 3 == 2
+    if hooks:
+        cli.json("hooks", "install", "--yes")
+    day = Day(places, shop, seed, mix_of(seed), hooks=hooks)
+    verdict = Verdict(day, [SOURCES[seed % len(SOURCES)]])
+    assert not verdict.faults, "\n".join(["", *day.log, *verdict.faults])
+    assert verdict.counts["exact"] or not day.has_git, "doubting everything would be safe, and useless"
