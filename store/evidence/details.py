@@ -33,13 +33,13 @@ class Details:
 
         command = run.actor.command or ""
         traits = traits_of(command, run.shell)
-        paths = map(Locator(run.cwd, run.locate).path, traits.scripts)
-        scripts = {path: self._text_of(path, run.actor.ended) for path in paths}
+        locate = Locator(run.cwd, run.locate).path
+        scripts = {path: self._text_of(path, run.actor.ended) for path in map(locate, traits.scripts)}
         may_move = traits.moves or any(map(MOVING_CODE.search, scripts.values()))
         removes = may_move or any(map(REMOVING_CODE.search, (command, *scripts.values())))
-        return CommandDetails(
-            scripts, traits.arguments, run.output, traits.copies, may_move, removes, traits.may_remove, traits.edits
-        )
+        inputs = tuple(map(locate, traits.inputs))
+        flags = traits.copies, may_move, removes, traits.may_remove, traits.edits
+        return CommandDetails(scripts, traits.arguments, inputs, run.output, *flags)
 
     def _text_of(self, path: str, time: float) -> str:
         """As a session had last written it whole, and as it is today."""

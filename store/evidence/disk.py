@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from ckpt_tui.store.base.files import names_in
 from ckpt_tui.store.base.paths import inside
@@ -14,7 +15,7 @@ from ckpt_tui.store.base.settings import load_settings
 from ckpt_tui.store.base.system import birth_time, change_time, is_a_link, is_link
 from ckpt_tui.store.content.disk import Disk, status_of
 from ckpt_tui.store.content.state import ABSENT, Shape, State
-from ckpt_tui.store.facts.clock import is_before
+from ckpt_tui.store.facts.clock import is_after, is_before
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor, Observation
 from ckpt_tui.store.facts.version import Evidence, Version
 from ckpt_tui.store.snapshots.rules import Rules
@@ -23,13 +24,25 @@ _WALK_SECONDS = 5
 _LONGEST_COMMAND = 1
 
 
+class _FolderTimes(NamedTuple):
+    """Renaming a folder changes no time of its files. It shows in its own, until it gets or loses an entry."""
+
+    changed: float
+    renamed: float
+
+    def with_those_of(self, folder: str, status: os.stat_result) -> _FolderTimes:
+        changed = change_time(folder, status)
+        renamed = changed if is_after(changed, status.st_mtime) else BEGINNING
+        return _FolderTimes(max(self.changed, changed), max(self.renamed, renamed))
+
+
 class DiskSource:
     """Each file is read once, so that what is judged is what a restore then expects to replace."""
 
     def __init__(self, places: Places, root: str) -> None:
         self.disk, self._places, self._root = Disk(), places, root
         self._states: dict[str, State] = {}
-        self._folder_times: dict[str, float | None] = {}
+        self._folder_times: dict[str, _FolderTimes | None] = {}
 
     def state(self, path: str) -> State:
         if path not in self._states:
@@ -49,17 +62,31 @@ class DiskSource:
         version = Version.of_state(state, Evidence.DISK, state.modified or None)
         if state.shape is Shape.FILE and not disk.keeps_modes(path):
             version = version._replace(mode=None)
-        above = self._last_change_of(os.path.dirname(path))
-        return version._replace(born=birth_time(path), placed=_change_time(path), folders_changed=above, rebuilt=True)
+        version = version._replace(born=birth_time(path), placed=_change_time(path), rebuilt=True)
+        folders = self._folders_at(os.path.dirname(path))
+        if folders is None or version.placed is None:
+            return version
+        return version._replace(placed=max(version.placed, folders.renamed), folders_changed=folders.changed)
 
-    def _last_change_of(self, folder: str) -> float | None:
-        """Of the folder or of one above it, inside the project. Renaming a folder changes no time of its files."""
+    def _folders_at(self, folder: str) -> _FolderTimes | None:
+        """The latest among the folder and those above it, inside the project."""
         if folder == self._root or not inside(folder, self._root):
-            return BEGINNING if folder == self._root else None
+            return _FolderTimes(BEGINNING, BEGINNING) if folder == self._root else None
         if folder not in self._folder_times:
-            own, above = _change_time(folder), self._last_change_of(os.path.dirname(folder))
-            self._folder_times[folder] = None if own is None or above is None else max(own, above)
+            status, above = status_of(folder), self._folders_at(os.path.dirname(folder))
+            self._folder_times[folder] = above and status and above.with_those_of(folder, status)
         return self._folder_times[folder]
+
+    def may_differ_since(self, paths: Iterable[str], since: float) -> set[str]:
+        """Those that were touched, or that a folder above them may have brought here."""
+
+        def is_in_a_touched_folder(path: str) -> bool:
+            folders = self._folders_at(os.path.dirname(path))
+            return folders is not None and not is_before(folders.changed, since)
+
+        return {
+            path for path in paths if is_in_a_touched_folder(path) or _is_touched_since(path, status_of(path), since)
+        }
 
     @cached_property
     def files(self) -> list[tuple[str, os.stat_result]]:
@@ -84,7 +111,13 @@ class DiskSource:
         return list(walk(self._root, Rules(self._root, load_settings(places.settings), never)))
 
     def touched_since(self, since: float) -> set[str]:
-        return {path for path, status in self.files if _is_touched_since(path, status, since)}
+        """Of all the project's files. Without git there are too many to suspect every one in a folder that changed."""
+
+        def was_carried(path: str) -> bool:
+            folders = self._folders_at(os.path.dirname(path))
+            return folders is not None and not is_before(folders.renamed, since)
+
+        return {path for path, status in self.files if _is_touched_since(path, status, since) or was_carried(path)}
 
 
 def touched_since(paths: Iterable[str], since: float) -> set[str]:

@@ -19,7 +19,7 @@ from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.evidence.repositories import Repositories
 from ckpt_tui.store.evidence.snapshots.source import SnapshotSource
 from ckpt_tui.store.evidence.transcripts.source import SessionSource, Surroundings
-from ckpt_tui.store.facts.events import BEGINNING, NOW, Fact, Gap, Reach
+from ckpt_tui.store.facts.events import BEGINNING, NOW, Change, Fact, Gap, Reach
 from ckpt_tui.store.facts.gaps import Gaps
 from ckpt_tui.store.restore.journal import Journal
 
@@ -94,11 +94,13 @@ class Sources:
             facts += self.repositories.around(path).facts(path, [*edits, *(fact.time for fact in facts)])
         for transcript in transcripts:
             facts = transcript.with_own_facts(path, facts)
-        backups = [backup for transcript in transcripts for backup in transcript.backup_facts(path, facts)]
-        copies = self.snapshots.facts(path, [*self._moments, *(backup.time for backup in backups)])
+        restores = list(journal_facts(self._journal, path))
+        changes = [fact for fact in (*facts, *restores) if isinstance(fact, Change)]
+        backups = [backup for transcript in transcripts for backup in transcript.backup_facts(path, changes)]
+        copies = self.snapshots.facts(path, [*self._moments, *(fact.time for fact in (*backups, *changes))])
         copied_at = {copy.time for copy in copies}
         facts += [backup for backup in backups if backup.time not in copied_at]
-        facts += [*copies, *journal_facts(self._journal, path), self._disk.observation(path)]
+        facts += [*copies, *restores, self._disk.observation(path)]
         return sorted(facts, key=attrgetter("time"))
 
     def gaps(self, *, with_git: bool) -> Gaps:

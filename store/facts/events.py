@@ -124,6 +124,8 @@ class CommandDetails(NamedTuple):
 
     scripts: Mapping[str, str] = {}
     arguments: tuple[str, ...] = ()
+    # The files that it may have copied lines from, as `cat a >> b` does.
+    inputs: tuple[str, ...] = ()
     output: Callable[[], str] = str
     # It gives a copy the time of its original, as `tar` does.
     copies: bool = False

@@ -38,7 +38,7 @@ class Version(NamedTuple):
 
     `doubts` has the command behind each, or "". `written` and `born` are the file's times, where they were seen.
     `known_at` is when it was last seen, or written whole. `placed` is its change time, which a move renews,
-    and `folders_changed` the latest of those of the folders above it.
+    or that of a folder above it that was renamed. `folders_changed` is the latest change time among those.
     """
 
     state: State

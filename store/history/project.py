@@ -192,8 +192,11 @@ class History:
         # Git knows nothing of a file that a session made earlier and that has gone, or that it ignores.
         known = {path for source in self.sources.transcripts for path in source.mentioned()}
         known |= self.sources.played.paths(BEGINNING, since) if self.sources.played else set()
-        known |= self.sources.repositories.changed(since) if self.git.is_there else self.today.touched_since(since)
-        return touched_since((path for path in known if inside(path, self.project.root)), since)
+        if self.git.is_there:
+            found = self.today.may_differ_since(self.sources.repositories.changed(since), since)
+        else:
+            found = self.today.touched_since(since)
+        return {path for path in found | touched_since(known, since) if inside(path, self.project.root)}
 
     @property
     def files_today(self) -> list[tuple[str, os.stat_result]]:

@@ -84,7 +84,7 @@ def costs_no_line(transition: Transition, target: State) -> bool:
         return True
     if transition.transfer or transition.leaves_no_file or not target.exists:
         return False
-    old, new, then = map(_lines, (transition.before, transition.after, Version(target, Evidence.MERGE)))
+    old, new, then = map(lines_of, (transition.before, transition.after, Version(target, Evidence.MERGE)))
     if old is None or new is None or then is None or _written(transition.before, transition.after):
         return False
     return bool(old - new) and then.isdisjoint(line for line in old - new if line.strip())
@@ -98,7 +98,7 @@ def _is_in(transition: Transition, version: Version | None) -> bool:
     """Whether a line that it wrote is in the version, or one that it only removed is missing."""
     if version and not version.exists:
         return False
-    old, new, now = map(_lines, (transition.before, transition.after, version))
+    old, new, now = map(lines_of, (transition.before, transition.after, version))
     if old is None or new is None or now is None:
         return True
     added, removed = new - old, old - new
@@ -120,7 +120,7 @@ def _written(before: Version | None, after: Version | None) -> set[str]:
     return {line for run in differing_runs(old_text.split("\n"), new) for line in new[run.new_start : run.new_end]}
 
 
-def _lines(version: Version | None) -> set[str] | None:
+def lines_of(version: Version | None) -> set[str] | None:
     if version and not version.exists:
         return set()
     text = version.text() if version else None

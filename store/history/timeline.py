@@ -23,6 +23,7 @@ from ckpt_tui.store.history.transition import Transition
 
 # A version that the checker has looked at. None is a file of which nothing is known.
 Checked = Proven | Version | None
+_UNNAMED = (*WRITERS, Reach.UNLISTED_FILES)
 
 
 class FileTimeline:
@@ -138,7 +139,8 @@ class FileTimeline:
         if any(one.before is None or one.leaves_no_file for one in later if not one.is_restore):
             # Whatever came just before such a change has left no trace.
             calls += [link.change.actor for link in self.resolution.lines[path] if link.change and not link.played]
-        calls += [gap.actor for gap in self.gaps_of(path).between(WRITERS, moment, self._unwatched_until(path, moment))]
+        unwatched = self.gaps_of(path).between(_UNNAMED, moment, self._unwatched_until(path, moment))
+        calls += [gap.actor for gap in unwatched]
         # One with no session stands for records that are lost.
         return next((call for call in calls if call.session_id in (session_id, None) and call.ended > moment), None)
 

@@ -9,13 +9,14 @@ from dataclasses import replace
 
 from ckpt_tui.store.base.paths import folders_above, inside, shown
 from ckpt_tui.store.content.state import ABSENT, Shape, State
+from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.facts.events import Actor
 from ckpt_tui.store.facts.version import Evidence
 from ckpt_tui.store.history.answers import answer_at
 from ckpt_tui.store.history.policy import Stake
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.since import Since
-from ckpt_tui.store.history.stakes import UnrecordedMoves
+from ckpt_tui.store.history.stakes import Cost, UnrecordedMoves, holds_the_last_of_another, outlives_its_original
 from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.plans.folders import with_folder_modes, with_folders
 from ckpt_tui.store.plans.items import FROM_ELSEWHERE, at_cost, at_stake, replaceable
@@ -25,6 +26,8 @@ from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.holds import Reason
 from ckpt_tui.store.restore.plan import Item, Plan, goes_with
 from ckpt_tui.store.restore.spellings import one_for_each_file
+
+_BORROWED = "a command gave it lines of another file, which no longer has them"
 
 
 class Draft:
@@ -36,6 +39,7 @@ class Draft:
         self._items: dict[str, Item] = {}
         self._moves: list[tuple[str, str]] = []
         self._unrecorded_moves = UnrecordedMoves()
+        self._borrowers: list[str] = []
         self._restored: set[str] = set()
         # By command: the files that it wrote unrecorded, and those in which its change is in doubt.
         self._written: dict[Actor, list[str]] = defaultdict(list)
@@ -50,10 +54,12 @@ class Draft:
         self._unrecorded_moves.add(since, twins)
         for one in since.transitions:
             transfer = one.transfer
-            is_a_move = transfer and one.arrives and (transfer.moves or not self._history.now(transfer.source).exists)
+            is_a_move = transfer and one.arrives and (transfer.moves or outlives_its_original(self._history, one))
             # The session wrote all of a scratch file, so what it became need not stay for what that may have held.
             if transfer and is_a_move and not self._is_lost_scratch(transfer.source, timeline):
                 self._moves.append((transfer.source, transfer.destination))
+            if one.path in self._items and holds_the_last_of_another(self._history, one, self._moment):
+                self._borrowers.append(one.path)
             if one.writer and one.writer.command and not one.is_only_layout:
                 self._written[one.writer].append(one.path)
                 if one.actor != one.writer:
@@ -61,6 +67,16 @@ class Draft:
         for path, theirs in since.by_path.items():
             if theirs and theirs[-1].is_restore:
                 self._restored.update([path, *twins])
+
+    def add_strays(self, paths: Iterable[str]) -> None:
+        """Those that have the bytes of a file that went unrecorded. A renamed folder leaves no other trace in them."""
+        gone = self._unrecorded_moves.departed_by_digest()
+        for path in (path for path in paths if gone and path not in self._items):
+            now = self._history.now(path)
+            source = gone.get(now.digest, "")
+            if source in self._items and answer_at(self._history, path, self._moment).certainty is not Certainty.EXACT:
+                name = shown(source, self._history.project.root)
+                self._items[path] = Item.not_known(path, now, f"it may have been moved here from {name}")
 
     def _is_lost_scratch(self, path: str, timeline: FileTimeline) -> bool:
         item = self._items.get(path)
@@ -70,6 +86,7 @@ class Draft:
         """Sorted, with every reason not to take them back."""
         history, copy = self._history, self._copy
         self._follow_unrecorded_moves()
+        self._keep_only_copies()
         self._keep_each_command_together()
         items = [self._in_its_worktree(item) for item in _without_needless_folders(self._items)]
         from_listings = {item.path for item in items if item.evidence in (Evidence.SNAPSHOT, Evidence.GIT)}
@@ -93,14 +110,27 @@ class Draft:
         return self._unrecorded_modes.of_folders(plan)
 
     def _follow_unrecorded_moves(self) -> None:
+        # A file that went with no copy may be any that a program seems to have made.
+        has_lost_one = any(
+            item.target is None and not item.now.exists and item.author is None for item in self._items.values()
+        )
         for path, origin in self._unrecorded_moves.origins():
             item = self._items.get(path)
             if item and item.now.exists and item.target != item.now:
                 self._moves += [(source, path) for source in origin.sources]
-                for cost in origin.costs:
+                costs = [*origin.costs, Cost(Stake.ONLY_COPY)] if has_lost_one and origin.untraced else origin.costs
+                for cost in costs:
                     item = self._items[path] = at_cost(item, cost, self._history)
-                if any(map(self._stays_gone, origin.sources)):
-                    self._items[path] = at_stake(item, Stake.ONLY_COPY, FROM_ELSEWHERE)
+
+    def _keep_only_copies(self) -> None:
+        """A file that was moved may go only if the plan brings it back where it was, or if it was not there."""
+        for path in self._borrowers:
+            if self._items[path].now.exists:
+                self._items[path] = at_stake(self._items[path], Stake.ONLY_COPY, _BORROWED)
+        for source, path in self._moves:
+            item = self._items.get(path)
+            if item and item.target != item.now and self._stays_gone(source):
+                self._items[path] = at_stake(item, Stake.ONLY_COPY, FROM_ELSEWHERE)
 
     def _stays_gone(self, path: str) -> bool:
         """Whether a file that was there at the moment is not even in the plan."""

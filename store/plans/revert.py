@@ -10,7 +10,7 @@ from ckpt_tui.store.content.state import ABSENT
 from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.facts.events import Author
 from ckpt_tui.store.history.alike import timelines_of
-from ckpt_tui.store.history.answers import answer_at
+from ckpt_tui.store.history.answers import answer_at, suspected_remover
 from ckpt_tui.store.history.merging import Obstacle, Outcome
 from ckpt_tui.store.history.policy import Stake
 from ckpt_tui.store.history.project import History
@@ -103,6 +103,8 @@ class _Revert:
             if suspect and suspect.started < self._end and history.now(path).exists:
                 why = f"it was written again later, which hides any change by {suspect.label}"
                 yield Item.not_known(path, history.now(path), why, suspect)
+            elif (remover := suspected_remover(history, path, self._start)) and remover.started < self._end:
+                yield Item.not_known(path, ABSENT, answer_at(history, path, self._start).why)
 
     def _would_stop_halfway(self, item: Item, outcome: Outcome) -> bool:
         """Whether a move would go back to a place where the file had only arrived during the prompt."""

@@ -12,6 +12,7 @@ from ckpt_tui.store.content.disk import BEHIND_A_LINK
 from ckpt_tui.store.evidence.disk import touched_since
 from ckpt_tui.store.evidence.journal import restored_since
 from ckpt_tui.store.evidence.project import Project
+from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Author
 from ckpt_tui.store.facts.version import Evidence
 from ckpt_tui.store.history.alike import timelines_of
@@ -28,6 +29,8 @@ from ckpt_tui.store.queries.checkpoints import Checkpoint
 from ckpt_tui.store.restore.holds import Reason
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
 from ckpt_tui.store.snapshots.disposable import is_project_file
+
+_GONE_AGAIN = "it may have had someone's change then, which is gone again"
 
 
 def plan_rewind(
@@ -61,6 +64,7 @@ class Rewind:
         for timeline, twins in timelines_of(history, paths):
             since = timeline.since(self._moment, history.session.id)
             draft.add(self._items(timeline, since), timeline, since, twins)
+        draft.add_strays(paths)
         items = draft.checked()
         warnings = history_warnings(history, turn) + new_folder_warnings(history, items, self._moment)
         aim = "Take out this session's changes, back to" if self._merge else "Rewind to"
@@ -123,7 +127,7 @@ class Rewind:
         if answer.state is None:
             return item
         if answer.state == now:
-            return self._unchanged(item, answer, was_written=bool(transitions) or is_ours)
+            return self._unchanged(item, answer, since, is_ours=is_ours)
         cost = cost_of_going_back(history, since, path, answer.state, self._moment, is_ours=is_ours)
         item = at_cost(item, cost, history, own[-1] if own else None)
         return minding_hard_links(replace(item, mergeable=bool(own and cost.cause)))
@@ -139,13 +143,18 @@ class Rewind:
         is_lost_original = not now.exists and len(timeline.paths) > 1
         return is_lost_original or is_project_file(path, root)
 
-    def _unchanged(self, item: Item, answer: Answer, *, was_written: bool) -> Item:
+    def _unchanged(self, item: Item, answer: Answer, since: Since, *, is_ours: bool) -> Item:
         """One whose bytes are right stays among the items for now, because its spelling may not be."""
         is_behind_link = self._history.disk.folder_trouble(item.path) == BEHIND_A_LINK
         if is_behind_link and answer.evidence != Evidence.SNAPSHOT and item.path in self._edited:
             return replace(item, target=None).held(Reason.UNSAFE, BEHIND_A_LINK)
-        if answer.doubt and was_written:
+        changes = since.by_path[item.path]
+        if answer.doubt and (changes or is_ours):
             return Item.not_known(item.path, item.now, answer.why, item.author)
+        undated = [one for one in since.others_among(changes) if one.change is None and one.earliest < self._moment]
+        undated = [one for one in undated if item.now.exists or not one.leaves_no_file]
+        if undated and since.own(item.path) and answer.certainty is not Certainty.EXACT:
+            return Item.not_known(item.path, item.now, _GONE_AGAIN, item.author)
         return Item(item.path, item.now, item.now, item.evidence)
 
     def _merged(self, timeline: FileTimeline, since: Since) -> Iterator[Item]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,13 +18,19 @@ _COPIERS = frozenset({"cp", "install", "rsync", "scp", "tar", "unzip", "cpio", "
 _INTERPRETERS = frozenset(
     {"python", "node", "deno", "bun", "tsx", "ts-node", "ruby", "perl", "php", "bash", "sh", "zsh"}
 )
+_PRINTERS = frozenset({"echo", "printf"})
+_FILE_NAME = re.compile(r"[\w./][\w./-]*\.[A-Za-z]\w*")
 
 
 class Traits(NamedTuple):
-    """`scripts` are the files that it runs, and `arguments` what it gives them."""
+    """`scripts` are the files that it runs, and `arguments` what it gives them.
+
+    `inputs` are the operands of programs whose output goes into a file.
+    """
 
     scripts: tuple[str, ...]
     arguments: tuple[str, ...]
+    inputs: tuple[str, ...]
     copies: bool
     moves: bool
     may_remove: bool
@@ -42,12 +49,23 @@ def traits_of(command: str, shell: ShellKind) -> Traits:
     return Traits(
         scripts=tuple(script for script, *_ in scripts),
         arguments=tuple(spelled(word) for _, *arguments in scripts for word in arguments),
+        inputs=tuple(
+            word
+            for one in invocations
+            if one.outputs and one.program.name not in _PRINTERS
+            for word in _paths_given_to(one)
+        ),
         copies=copiers > 0,
         moves=moves,
         may_remove=moves or runs_anything or any(isinstance(action, Remove) for action in actions),
         edits=any(isinstance(one, Alter) for one in actions)
         or any(one.reach is Reach.EXISTING_FILES for one in unnamed),
     )
+
+
+def _paths_given_to(invocation: Invocation) -> list[str]:
+    words = (word for word in invocation.program.arguments if _FILE_NAME.fullmatch(word))
+    return [] if UNKNOWN in invocation.cwd else [place(word, invocation.cwd) for word in words]
 
 
 def _script_and_arguments(invocation: Invocation) -> list[str]:

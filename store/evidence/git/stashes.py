@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ckpt_tui.store.evidence.calls import GitRun
+from ckpt_tui.store.evidence.git.absences import NO_FILE
 from ckpt_tui.store.evidence.git.commands import PLAIN_STASH, covers, makes_a_stash, names_of, stashed_paths, words_of
 from ckpt_tui.store.evidence.git.times import dated
 from ckpt_tui.store.evidence.git.versions import Versions
@@ -56,3 +57,5 @@ def stashed(repository: Repository, versions: Versions, stash: Stash, name: str)
     firm = covers(stash.shown, name) and not may_be_gone
     if entry and (firm or entry != committed):
         yield versions.observation(stash.time, stash.tracked, name, entry, firm=firm)
+    elif committed and not entry and firm and objects.file(stash.staged, name):
+        yield Observation.of(stash.time, NO_FILE)

@@ -121,7 +121,8 @@ class Series:
         places = {self._nearest(path, 0, 1), self._nearest(path, len(self.copies) - 1, -1)}
         for place in self._compared.changes.get(path, ()):
             places.update((self._nearest(path, place - 1, -1), self._nearest(path, place, 1)))
-        places.update(place for place in map(self._place_of, moments) if place is not None)
+        following = {bisect_right(self.times, moment) for moment in moments}
+        places.update(place for after in following for place in (after - 1, after) if 0 <= place < len(self.times))
         for place in sorted(places):
             copy, time = self.copies[place], self.times[place]
             try:

@@ -150,7 +150,7 @@ class SnapshotSource:
         return sorted(saved | {path for path in self.named.repositories() if not os.path.lexists(path)})
 
     def facts(self, path: str, moments: Collection[float]) -> list[Observation]:
-        """With those taken at any of the `moments`."""
+        """With those on either side of each of the `moments`."""
         # A worktree that the client made has snapshots of its own. The project's only show that it was not there yet.
         worktree = client_worktree_of(path)
         holding = (

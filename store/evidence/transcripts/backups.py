@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
+from operator import attrgetter
 
 from ckpt_tui.store.agents.claude.pin_digests import PinDigests
 from ckpt_tui.store.agents.claude.releases import may_garble_backups
 from ckpt_tui.store.agents.session import Act, Backup, Call, Session, Snapshot
 from ckpt_tui.store.content.state import ABSENT, Shape, State, look
-from ckpt_tui.store.facts.events import INSTANT, Observation
+from ckpt_tui.store.facts.events import INSTANT, Change, Observation
 from ckpt_tui.store.facts.version import Evidence, Version
 
 _GARBLED = "\ufffd".encode()
@@ -22,31 +25,44 @@ Entry = tuple[Snapshot, Backup]
 class Backups:
     """`pinned` is the folder of our copies of them, and `place` gives a recorded path's place today.
 
-    Of a run of snapshots that repeat a backup, only the two ends count, and those at any of the `moments`.
+    Of a run of snapshots that repeat a backup, only the two ends are held.
     """
 
-    def __init__(self, session: Session, pinned: str, place: Callable[[str], str], moments: Collection[float]) -> None:
+    def __init__(self, session: Session, pinned: str, place: Callable[[str], str]) -> None:
         self._session, self._pinned = session, pinned
         self._by_path: dict[str, list[Entry]] = defaultdict(list)
         for snapshot in session.snapshots:
             for backup in snapshot.backups:
                 run = self._by_path[place(backup.path)]
-                repeats = len(run) > 1 and run[-1][1] is backup and run[-2][1] is backup
-                if repeats and run[-1][0].time not in moments:
+                if len(run) > 1 and run[-1][1] is backup and run[-2][1] is backup:
                     run.pop()
                 run.append((snapshot, backup))
 
-    def has(self, path: str) -> bool:
-        return path in self._by_path
+    def _entries(self, path: str, times: Collection[float]) -> Iterator[Entry]:
+        """With the repeats on either side of each of those times."""
+        snapshots, entries = self._session.snapshots, self._by_path.get(path, [])
+        for (snapshot, backup), (following, same) in pairwise(entries):
+            yield snapshot, backup
+            between = [time for time in times if snapshot.time < time < following.time] if same is backup else []
+            places = {
+                bisect_right(snapshots, time, key=attrgetter("time")) - side for time in between for side in (0, 1)
+            }
+            for other in (snapshots[place] for place in sorted(places)):
+                if snapshot.time < other.time < following.time and backup in other.backups:
+                    yield other, backup
+        yield from entries[-1:]
 
     def paths(self, since: float) -> set[str]:
         return {path for path, entries in self._by_path.items() if entries[-1][0].time >= since}
 
-    def facts(self, path: str, calls: Sequence[Call], arrivals: Sequence[float]) -> Iterator[Observation]:
-        """`calls` are those on the file, and `arrivals` the times at which a command put another file in its place."""
+    def facts(
+        self, path: str, calls: Sequence[Call], changes: Sequence[Change], moments: Collection[float]
+    ) -> Iterator[Observation]:
+        """`calls` are those on the file, and `changes` all that are known of it."""
+        arrivals = [change.time for change in changes if change.paths[1:] == (path,)]
         names: set[str] = set()
         taken: dict[str | None, float] = {}
-        for snapshot, backup in self._by_path.get(path, ()):
+        for snapshot, backup in self._entries(path, {*moments, *(change.time for change in changes)}):
             is_first = backup.path not in names or backup.path in snapshot.late
             names.add(backup.path)
             time = self._time_of_first(snapshot, backup, calls) if is_first else snapshot.time - INSTANT

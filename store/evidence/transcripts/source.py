@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -105,7 +105,7 @@ class SessionSource:
 
     @cached_property
     def backups(self) -> Backups:
-        return Backups(self.session, self._around.pinned, self._around.place, self._around.moments)
+        return Backups(self.session, self._around.pinned, self._around.place)
 
     def mentioned(self) -> set[str]:
         """Every file that a tool's record or a backup is about."""
@@ -140,9 +140,8 @@ class SessionSource:
                 facts = self._with_diff(facts, call)
         return facts + list(self._notices(calls, facts))
 
-    def backup_facts(self, path: str, known: Iterable[Fact]) -> Iterator[Fact]:
-        arrivals = [fact.time for fact in known if isinstance(fact, Change) and fact.paths[1:] == (path,)]
-        facts = self.backups.facts(path, self._calls.get(path, []), arrivals)
+    def backup_facts(self, path: str, changes: Sequence[Change]) -> Iterator[Fact]:
+        facts = self.backups.facts(path, self._calls.get(path, []), changes, self._around.moments)
         # What the client copied through a link is another file.
         return (fact for fact in facts if fact.time < self._around.linked_at(path))
 

@@ -94,6 +94,10 @@ class Departures:
         return [one for one in namesakes(candidates) if one.before is None or one.before.is_uncertain]
 
 
+def is_like(one: Version, other: Version) -> bool:
+    return one.has_the_bytes_of(other) or _likeness(one, other) >= _LEAST_LIKENESS
+
+
 def _likeness(one: Version, other: Version | None) -> float:
     """The share of the longer one's characters that is in lines which both have."""
     if other is None or max(one.state.size, other.state.size) > _LARGEST_COMPARED:

@@ -306,7 +306,7 @@ def _before_leaving(link: Link, transfer: Transfer, after: Version | None) -> Ve
     if arrived and not arrived.exists:
         arrived = None
     if transfer.renames:
-        return arrived and arrived._replace(rebuilt=True)
+        return arrived and arrived._replace(rebuilt=True, placed=None)  # this move accounts for its change time
     copy = arrived and arrived._replace(rebuilt=True, mode=None, written=None, born=None)
     if transfer.moves:
         return copy

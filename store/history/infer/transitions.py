@@ -13,7 +13,7 @@ from ckpt_tui.store.facts.events import BEGINNING, Actor, Change
 from ckpt_tui.store.facts.version import Version
 from ckpt_tui.store.history.infer.agreement import agree, confirmed, same_text
 from ckpt_tui.store.history.infer.authors import attribute, attribute_noticed
-from ckpt_tui.store.history.infer.moves import may_be_moved_in
+from ckpt_tui.store.history.infer.moves import may_be_moved_in, mover_of
 from ckpt_tui.store.history.infer.resolver import Link, Resolution
 from ckpt_tui.store.history.infer.unexplained import UnexplainedChange
 from ckpt_tui.store.history.transition import Transition
@@ -124,7 +124,7 @@ def _may_have_changed(link: Link, stretch: _Stretch, found: Version) -> bool:
     """The last change left a text that is not known, so only time can tell whether another came after it."""
     writers = [*stretch.recorded, *stretch.unrecorded]
     if not writers:
-        return found.written is not None and bool(link.gaps.at_work(found.written))
+        return found.written is not None and bool(link.gaps.at_work(found.written) or mover_of(found, link.gaps))
     last = max(actor.ended for actor in writers)
     if found.written is not None:
         return is_after(found.written, last)
@@ -208,7 +208,7 @@ def sides_of(resolution: Resolution, transition: Transition) -> tuple[Version | 
     """Its two versions, each with whatever later evidence adds to it."""
     link = resolution.link_of(transition.path, transition.change) if transition.change else None
     if link is None:
-        return transition.before, transition.after
+        return _backed(transition.before, None), _backed(transition.after, None)
     resolution.go_back()
     before, carried = transition.before, link.forward_before
     if before is None and link.discards_unseen_changes:
