@@ -44,7 +44,7 @@ def show(terminal: Terminal, options: Namespace) -> int:
     if state.shape not in (Shape.FILE, Shape.LINK):
         raise Problem(f"There was no file {path} {moment.when}.", hint)
     data = state.read()
-    if answer.why:
+    if answer.warning:
         terminal.warn(f"{answer.certainty.value.capitalize()}, not exact: {answer.why}.")
     if terminal.json:
         fields = {"path": path, "certainty": answer.certainty.value, "reason": answer.why or None}

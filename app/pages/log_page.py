@@ -187,7 +187,7 @@ class LogPage(DiffPage):
 
 
 def _doubts(before: Answer, after: Answer) -> Sequence[Content]:
-    why = before.why or after.why
+    why = before.warning or after.warning
     if not why:
         return []
     return [line((f"{'Not certain' if before.state and after.state else 'Not known'}: {why}.", WARN))]

@@ -34,8 +34,9 @@ class Answer:
         return self.why if self.certainty is Certainty.UNCERTAIN else ""
 
     @property
-    def lacks_only_a_proof(self) -> bool:
-        return self.why == _NO_PROOF
+    def warning(self) -> str:
+        """The `why`, unless a proof is all that is missing. With no hooks, that is so for most files."""
+        return "" if self.why == _NO_PROOF else self.why
 
 
 def answer_at(history: History, path: str, moment: float) -> Answer:

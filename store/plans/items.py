@@ -31,7 +31,7 @@ _OBSTACLES = {
 def item_of(path: str, now: State, answer: Answer, author: Actor | None) -> Item:
     """For a file with nothing at stake, until `at_stake` says otherwise."""
     reasons = reasons_to_hold(answer.certainty if answer.state else None, Stake.NOTHING)
-    is_noted = answer.certainty is Certainty.LIKELY and not answer.lacks_only_a_proof
+    is_noted = answer.certainty is Certainty.LIKELY and bool(answer.warning)
     return Item(
         path,
         now,
