@@ -89,12 +89,14 @@ class Sources:
         """In order of time. Of those with one time, the weaker come first."""
         transcripts = self.naming(path)
         facts: list[Fact] = list(self.played.changes(path)) if self.played else []
+        restores = list(journal_facts(self._journal, path))
         if with_git:
             edits = (time for transcript in transcripts for time in transcript.times_of_changes(path))
-            facts += self.repositories.around(path).facts(path, [*edits, *(fact.time for fact in facts)])
+            seen = (time for transcript in transcripts for time in transcript.times_of_sightings(path))
+            near = [*self._moments, *seen, *(restore.time for restore in restores)]
+            facts += self.repositories.around(path).facts(path, [*edits, *(fact.time for fact in facts)], near)
         for transcript in transcripts:
             facts = transcript.with_own_facts(path, facts)
-        restores = list(journal_facts(self._journal, path))
         changes = [fact for fact in (*facts, *restores) if isinstance(fact, Change)]
         backups = [backup for transcript in transcripts for backup in transcript.backup_facts(path, changes)]
         copies = self.snapshots.facts(path, [*self._moments, *(fact.time for fact in (*backups, *changes))])

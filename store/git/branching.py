@@ -9,9 +9,10 @@ from typing import NamedTuple
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.content.state import Shape, State
 from ckpt_tui.store.git.branch import current_branch
-from ckpt_tui.store.git.objects import LINK_MODE, quoted
+from ckpt_tui.store.git.objects import quoted
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.trees import LINK_MODE
 from ckpt_tui.store.git.worktrees import all_worktrees
 
 _NOBODY = "ckpt-tui <ckpt-tui@localhost>"

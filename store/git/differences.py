@@ -9,9 +9,10 @@ from contextlib import suppress
 from ckpt_tui.store.base.system import read_link
 from ckpt_tui.store.content.disk import folder_trouble
 from ckpt_tui.store.git.filtered import sameness
-from ckpt_tui.store.git.objects import LINK_MODE, SUBMODULE_MODE, TreeEntry, quoted
+from ckpt_tui.store.git.objects import quoted
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.trees import LINK_MODE, SUBMODULE_MODE, TreeEntry
 
 UNCHECKED = "unchecked"
 

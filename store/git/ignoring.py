@@ -7,9 +7,10 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from ckpt_tui.store.git.objects import Objects, name_in, names_above
+from ckpt_tui.store.git.objects import Objects
 from ckpt_tui.store.git.pipe import Pipe
 from ckpt_tui.store.git.program import Git, NoGit
+from ckpt_tui.store.git.trees import name_in, names_above
 
 _QUESTION = ("check-ignore", "--no-index", "-z", "--stdin", "--verbose", "--non-matching")
 IGNORE_FILE, ATTRIBUTES_FILE = ".gitignore", ".gitattributes"

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ckpt_tui.store.git.objects import TreeEntry
 from ckpt_tui.store.git.program import Git
+from ckpt_tui.store.git.trees import TreeEntry
 
 # Only --debug shows sizes and times. Should the layout of its indented lines change, they become unknown.
 _LISTING = ("ls-files", "-z", "-v", "--stage", "--debug")

@@ -4,26 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from ckpt_tui.store.git.pipe import Pipe
 from ckpt_tui.store.git.program import Git, NoGit
+from ckpt_tui.store.git.trail import Trail
+from ckpt_tui.store.git.trees import FOLDER_MODE, TreeEntry
 
-FOLDER_MODE, LINK_MODE, SUBMODULE_MODE = 0o40000, 0o120000, 0o160000
 # About 40 MB.
 _MAX_REMEMBERED = 150_000
-
-
-class TreeEntry(NamedTuple):
-    mode: int
-    oid: str
-
-    @property
-    def is_file(self) -> bool:
-        """A link counts as one."""
-        return self.mode not in (FOLDER_MODE, SUBMODULE_MODE)
 
 
 Tree = Mapping[str, TreeEntry]
@@ -59,6 +51,12 @@ class Objects:
         self._raw = Pipe(partial(git.open, "cat-file", "--batch"))
         self._converted = Pipe(partial(git.open, "cat-file", "--batch", "--filters"))
         self._folders: dict[tuple[str, str], str | None] = {}
+        self._trail = Trail(git, ())
+
+    def follow(self, commits: Iterable[str]) -> None:
+        """Spares later questions about these commits the reading of their trees."""
+        with suppress(NoGit):
+            self._trail = Trail(self._git, commits)
 
     def close(self) -> None:
         self._raw.close()
@@ -121,7 +119,7 @@ class Objects:
 
     def _folder_id(self, commit: str, folder: str) -> str | None:
         if (commit, folder) not in self._folders:
-            oid = _subtree(self.entry(commit, folder)) if folder else self._root_id(commit)
+            oid = _subtree(self._entry_in_its_tree(commit, folder)) if folder else self._root_id(commit)
             self._folders[commit, folder] = oid
         return self._folders[commit, folder]
 
@@ -133,15 +131,35 @@ class Objects:
         return self._tree(self._folder_id(commit, folder))
 
     def entry(self, commit: str, name: str) -> TreeEntry | None:
+        trail = self._trail
+        if commit in trail and name not in trail.folders:
+            if trail.changes(name):
+                return trail.leaf(commit, name)
+            commit = trail.commits[0]
+        return self._entry_in_its_tree(commit, name)
+
+    def _entry_in_its_tree(self, commit: str, name: str) -> TreeEntry | None:
         folder, _, base = name.rpartition("/")
         return self._tree(self._folder_id(commit, folder)).get(base)
 
+    def leaf(self, commit: str, name: str) -> TreeEntry | None:
+        """A file, a link or a submodule."""
+        trail = self._trail
+        if commit in trail and trail.changes(name):
+            return trail.leaf(commit, name)
+        entry = self._entry_in_its_tree(trail.commits[0] if commit in trail else commit, name)
+        return entry if entry and entry.mode != FOLDER_MODE else None
+
     def file(self, commit: str, name: str) -> TreeEntry | None:
-        entry = self.entry(commit, name)
+        entry = self.leaf(commit, name)
         return entry if entry and entry.is_file else None
 
-    def differences(self, old: str, new: str) -> Iterator[tuple[str, TreeEntry | None]]:
-        """Each file that differs between two commits, as the new one has it. Equal folders are not read."""
+    def differences(self, old: str, new: str) -> Iterable[tuple[str, TreeEntry | None]]:
+        """Each file that differs between two commits, as the new one has it."""
+        step = () if old == new else self._trail.steps.get((old, new))
+        return self._differences_in_trees(old, new) if step is None else step
+
+    def _differences_in_trees(self, old: str, new: str) -> Iterator[tuple[str, TreeEntry | None]]:
         waiting = [("", self._folder_id(old, ""), self._folder_id(new, ""))]
         while waiting:
             prefix, old_id, new_id = waiting.pop()
@@ -160,19 +178,6 @@ class Objects:
 
 def _subtree(entry: TreeEntry | None) -> str | None:
     return entry.oid if entry and entry.mode == FOLDER_MODE else None
-
-
-def names_above(name: str) -> list[str]:
-    """The folders that hold it, innermost first. The root is ""."""
-    folders = []
-    while name:
-        name = name.rpartition("/")[0]
-        folders.append(name)
-    return folders
-
-
-def name_in(folder: str, base: str) -> str:
-    return f"{folder}/{base}" if folder else base
 
 
 def quoted(name: str) -> bytes:

@@ -22,6 +22,7 @@ _COMMANDS = {
     "check-ref-format": (),
     # Git would look into a submodule with that one's own filters.
     "diff-index": ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"),
+    "diff-tree": ("--no-ext-diff", "--no-textconv", "--ignore-submodules=none"),
     "hash-object": (),
     "log": ("--no-ext-diff", "--no-textconv", "--no-show-signature", "--encoding=UTF-8"),
     "ls-files": (),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -18,6 +19,7 @@ class Move(NamedTuple):
 
 
 _READ: WeakKeyDictionary[Repository, dict[str, list[Move]]] = WeakKeyDictionary()
+_SECONDS: WeakKeyDictionary[Repository, list[int]] = WeakKeyDictionary()
 
 
 def reflog(repository: Repository, reference: str = "HEAD") -> list[Move]:
@@ -26,6 +28,13 @@ def reflog(repository: Repository, reference: str = "HEAD") -> list[Move]:
     if reference not in known:
         known[reference] = _read(repository, reference)
     return known[reference]
+
+
+def moves_before(repository: Repository, second: int) -> int:
+    """How many of HEAD's. Their seconds are out of order where a clock was wrong."""
+    if repository not in _SECONDS:
+        _SECONDS[repository] = sorted(move.second for move in reflog(repository))
+    return bisect_left(_SECONDS[repository], second)
 
 
 def _read(repository: Repository, reference: str) -> list[Move]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ckpt_tui.store.git.objects import TreeEntry
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.trees import TreeEntry
 
 # Looking for a path that was never committed would otherwise walk the whole history.
 _DAYS_SEARCHED = 90

@@ -11,11 +11,12 @@ from typing import TypeVar
 from ckpt_tui.store.base.paths import inside, shown
 from ckpt_tui.store.content.state import ABSENT, UMASK, State
 from ckpt_tui.store.git.attributes import Attributes
-from ckpt_tui.store.git.ignoring import Ignoring
+from ckpt_tui.store.git.ignoring import ATTRIBUTES_FILE, Ignoring, RuleFiles
 from ckpt_tui.store.git.index import Index
 from ckpt_tui.store.git.lfs import lfs_digest
-from ckpt_tui.store.git.objects import FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, Objects, TreeEntry
+from ckpt_tui.store.git.objects import Objects
 from ckpt_tui.store.git.program import Git, NoGit
+from ckpt_tui.store.git.trees import FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, TreeEntry
 from ckpt_tui.store.git.worktrees import worktree_of
 
 _Reader = TypeVar("_Reader", Objects, Attributes, Ignoring)
@@ -39,6 +40,10 @@ class Repository:
     @cached_property
     def attributes(self) -> Attributes:
         return self._opened(Attributes(self.git))
+
+    @cached_property
+    def attribute_files(self) -> RuleFiles:
+        return RuleFiles(self.root, self.objects, ATTRIBUTES_FILE)
 
     @cached_property
     def _staged_attributes(self) -> Attributes:

@@ -17,9 +17,9 @@ from ckpt_tui.store.evidence.git.start import start_of
 from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.git.baseline import baseline_at
 from ckpt_tui.store.git.branching import Commit, make_branch, require_new_branch
-from ckpt_tui.store.git.objects import SUBMODULE_MODE, names_above
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.trees import SUBMODULE_MODE, names_above
 from ckpt_tui.store.git.worktrees import worktree_of
 from ckpt_tui.store.history.answers import answer_at
 from ckpt_tui.store.history.project import History

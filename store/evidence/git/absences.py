@@ -10,9 +10,9 @@ from functools import partial
 from ckpt_tui.store.base.system import is_a_link
 from ckpt_tui.store.facts.events import Observation
 from ckpt_tui.store.facts.version import Evidence, Version
-from ckpt_tui.store.git.objects import FOLDER_MODE, names_above
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.trees import names_above
 
 NO_FILE = Version.absent(Evidence.GIT)
 
@@ -40,8 +40,8 @@ class Absences:
         if not self._same_settings or name in self._repository.index.unwatched:
             return True
         for folder in names_above(name)[:-1]:
-            entry, path = self._objects.entry(commit, folder), self._repository.absolute(folder)
-            if entry and entry.mode != FOLDER_MODE:
+            path = self._repository.absolute(folder)
+            if self._objects.leaf(commit, folder):
                 return True
             if is_a_link(path) or os.path.lexists(os.path.join(path, ".git")):
                 return True

@@ -12,8 +12,8 @@ from ckpt_tui.store.evidence.git.rewrites import Checkout, Cleaning, Rewrite
 from ckpt_tui.store.evidence.git.versions import Versions
 from ckpt_tui.store.facts.effects import Effect, Replace, Unrecorded
 from ckpt_tui.store.facts.events import Change
-from ckpt_tui.store.git.objects import TreeEntry
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.trees import TreeEntry
 
 
 class Changes:

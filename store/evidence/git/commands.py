@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from ckpt_tui.store.base.paths import inside, normal, shown
 from ckpt_tui.store.evidence.calls import GitRun
-from ckpt_tui.store.git.objects import names_above
+from ckpt_tui.store.git.trees import names_above
 from ckpt_tui.store.shell.kinds import UNKNOWN
 from ckpt_tui.store.shell.options import Arguments, split
 

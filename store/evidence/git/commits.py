@@ -16,8 +16,8 @@ from ckpt_tui.store.evidence.git.commands import is_plain_commit, names_of, word
 from ckpt_tui.store.evidence.git.times import Stop
 from ckpt_tui.store.evidence.git.versions import Versions
 from ckpt_tui.store.facts.events import Observation
-from ckpt_tui.store.git.objects import TreeEntry, names_above
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.trees import TreeEntry, names_above
 
 _PLAIN_ADD = "-A --all -u --update -v --verbose -f --force"
 _COMMIT = re.compile(r"\bgit\b[^;&|\n]* commit\b")
@@ -61,6 +61,8 @@ class Commits:
                     self._shown[name].append(place)
                 if showing.untracked:
                     self._shown_whole.append(place)
+
+        self.show_files = bool(self._times)
 
     def _showing(self, run: GitRun, before: GitRun | None) -> _Showing | None:
         if not is_plain_commit(run):

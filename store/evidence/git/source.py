@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -13,8 +12,10 @@ from ckpt_tui.store.base.paths import moved
 from ckpt_tui.store.evidence.calls import GitRun
 from ckpt_tui.store.evidence.git.rewrites import gap_of
 from ckpt_tui.store.evidence.git.staging import renames_in
+from ckpt_tui.store.evidence.git.start import start_of
+from ckpt_tui.store.evidence.git.stories import Stories
 from ckpt_tui.store.evidence.git.story import Story
-from ckpt_tui.store.facts.events import BEGINNING, Fact, Gap
+from ckpt_tui.store.facts.events import Fact, Gap
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.worktrees import worktree_of
@@ -38,7 +39,7 @@ class GitSource:
     ) -> None:
         self._root = worktree_of(worktree or folder)
         self._repository: Repository | None = None
-        self._stories: list[Story] = []
+        self._stories = Stories([])
         # Why git can't be asked, where there is a repository.
         self.refusal = ""
         runs = [run._replace(cwd=moved(run.cwd, session.root, folder)) if run.cwd else run for run in git_runs]
@@ -50,59 +51,51 @@ class GitSource:
             self._repository = Repository(worktree or folder)
             ours = [run for run in runs if roots[run.cwd] in (None, self._root)]
             renames = renames_in([session, *others])
+            pauses = sorted(pauses, key=lambda pause: pause.actor.ended)
             stories: list[Story] = []
             for _, one in sorted(starts.items(), reverse=True):
-                began_in, later = moved(one.root, session.root, folder), stories[-1] if stories else None
-                stories.append(Story(self._repository, began_in, one, ours, pauses, renames, later))
-            self._stories = stories[::-1]
+                start = start_of(self._repository, one, moved(one.root, session.root, folder))
+                stories.append(
+                    Story(self._repository, start, one, ours, pauses, renames, stories[-1] if stories else None)
+                )
+            self._stories = Stories(stories[::-1])
+            self._repository.objects.follow(commit for story in self._stories.all for commit in story.commits)
             runs = [run for run in runs if roots[run.cwd] not in (None, self._root)]
         except NoGit as problem:
             self.refusal = problem.message if self._root else ""
-        self.gaps: list[Gap] = [gap for story in self._stories for gap in story.gaps]
+        self.gaps: list[Gap] = [gap for story in self._stories.all for gap in story.gaps]
         self.gaps += filter(None, (gap_of(run, roots[run.cwd] or run.cwd) for run in runs))
 
     @property
     def is_there(self) -> bool:
-        return bool(self._stories)
+        return bool(self._stories.all)
 
-    def facts(self, path: str, changed_at: Collection[float] = ()) -> list[Fact]:
+    def facts(self, path: str, changed_at: Collection[float] = (), near: Collection[float] = ()) -> list[Fact]:
         """Oldest first. `changed_at` are the times of the sessions' recorded changes to the file.
 
-        A status is taken at launch, so it may be older than another session's change, unless HEAD has moved since.
+        Sightings that only repeat each other are left out, except around those times and the ones in `near`.
         """
         name = _name_of(path, self._root)
-        if not name or self._is_left_out(name, path):
+        if not (name and self.is_there) or self._is_left_out(name, path):
             return []
-        facts: list[Fact] = []
-        last_move = BEGINNING
-        for story in self._stories:
-            may_be_stale = any(last_move < time < story.began for time in changed_at)
-            try:
-                facts += list(story.facts(name, with_the_start=not may_be_stale))
-            except NoGit:
-                facts += story.possible_changes(name)
-            last_move = story.last_head_move or last_move
-        return sorted(facts, key=lambda fact: fact.time)
+        return sorted(self._stories.facts(name, changed_at, near), key=lambda fact: fact.time)
 
     def _is_left_out(self, name: str, path: str) -> bool:
         """By a sparse checkout. Such a file is in every commit, and was never on the disk."""
         with suppress(NoGit):
-            if self._repository and self._stories and self._repository.git.is_on("core.sparsecheckout", default=False):
+            if self._repository and self.is_there and self._repository.git.is_on("core.sparsecheckout", default=False):
                 return name in self._repository.index.unwatched and not os.path.lexists(path)
         return False
 
     def was_unsaved(self, path: str, moment: float) -> bool:
         """Whether it was there at the last start of a session before the moment, with content that git did not have."""
         name, stories = _name_of(path, self._root), self._stories
-        return bool(name and stories and stories[self._place_at(moment)].was_unsaved(name))
-
-    def _place_at(self, moment: float) -> int:
-        return max(bisect_right(self._stories, moment, key=lambda story: story.began) - 1, 0)
+        return bool(name and stories.all and stories.all[stories.place_at(moment)].was_unsaved(name))
 
     def last_listed(self, path: str) -> float | None:
         """The start of the last session whose status shows that it was there."""
         name = _name_of(path, self._root)
-        return next((story.began for story in reversed(self._stories) if name and story.lists(name)), None)
+        return next((story.began for story in reversed(self._stories.all) if name and story.lists(name)), None)
 
     def ignores(self, path: str) -> bool:
         name = _name_of(path, self._root)
@@ -112,13 +105,13 @@ class GitSource:
 
     def tracked(self) -> Collection[str]:
         """At the first session's start, or in any commit that HEAD has been on since."""
-        return _Tracked(self._stories, self._root)
+        return _Tracked(self._stories.all, self._root)
 
     def changed(self, since: float) -> set[str]:
         """Suspects: every path that may differ today from what it was then, except those in ignored folders."""
         paths: set[str] = set()
         with suppress(NoGit):
-            for story in self._stories[self._place_at(since) :]:
+            for story in self._stories.all[self._stories.place_at(since) :]:
                 paths.update(_path_of(name, self._root) for name in story.changed(since))
         return {path for path in paths if not self._is_left_out(_name_of(path, self._root) or "", path)}
 

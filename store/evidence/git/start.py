@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ckpt_tui.store.agents.git_status import GitStart, Mark
 from ckpt_tui.store.agents.session import Session
 from ckpt_tui.store.base.paths import moved, normal
-from ckpt_tui.store.git.reflog import Move, reflog
+from ckpt_tui.store.git.reflog import Move, moves_before, reflog
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.worktrees import last_head_move, worktree_of
 
@@ -22,13 +22,14 @@ class Listing(NamedTuple):
 
 
 class Start(NamedTuple):
-    """`commit` is "" if there was none. `moves` are HEAD's since then, as far as the reflog has them.
+    """`commit` is "" if there was none. `place` says how many of the reflog's `moves` came before it.
 
     If `is_complete`, nothing but what is `listed` differed from the commit.
     """
 
     commit: str
     moves: list[Move]
+    place: int
     has_every_move: bool
     listed: Listing
     is_complete: bool
@@ -45,9 +46,9 @@ def start_of(repository: Repository, session: Session, folder: str) -> Start:
         commit = repository.objects.commit(status.head) if status.head else ""
         place = None if commit is None else _place_of(commit, moves, second, repository)
         if commit is not None and place is not None:
-            return Start(commit, moves[place:], has_every_move, listed, is_complete=not status.cut_short)
+            return Start(commit, moves, place, has_every_move, listed, is_complete=not status.cut_short)
     commit, place = _by_time_alone(repository, moves, second)
-    return Start(commit, moves[place:], has_every_move, listed, is_complete=False)
+    return Start(commit, moves, place, has_every_move, listed, is_complete=False)
 
 
 def _reaches_back(repository: Repository, moves: list[Move], second: int) -> bool:
@@ -65,17 +66,17 @@ def _place_of(commit: str, moves: list[Move], second: int, repository: Repositor
             return 0
         # A status that shows no commit may be from a git that failed.
         return 0 if commit and not _reaches_back(repository, moves, second) else None
-    heads = ["" if moves[0].is_first else None, *(move.commit for move in moves)]
-    earliest = sum(move.second < second for move in moves)
-    latest = sum(move.second <= second for move in moves)
-    if commit in heads[earliest : latest + 1]:
-        return heads.index(commit, earliest)
+    earliest, latest = moves_before(repository, second), moves_before(repository, second + 1)
+    before_all = "" if moves[0].is_first else None
+    for place in range(earliest, latest + 1):
+        if commit == (moves[place - 1].commit if place else before_all):
+            return place
     return None if earliest or not commit else 0
 
 
 def _by_time_alone(repository: Repository, moves: list[Move], second: int) -> tuple[str, int]:
     """HEAD, and how many moves led to it. In the first prompt's own second, only the reflog's first counts."""
-    past = sum(move.second < second for move in moves)
+    past = moves_before(repository, second) if moves else 0
     if not past and moves and moves[0].second == second:
         past = 1
     if past:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
 
 from ckpt_tui.store.agents.git_status import Mark
 from ckpt_tui.store.agents.session import Call, Session
@@ -15,16 +17,16 @@ from ckpt_tui.store.evidence.git.commits import Commits
 from ckpt_tui.store.evidence.git.rewrites import Checkout, Rewrites
 from ckpt_tui.store.evidence.git.settings import has_same_settings
 from ckpt_tui.store.evidence.git.staging import staged_before
-from ckpt_tui.store.evidence.git.start import start_of
+from ckpt_tui.store.evidence.git.start import Listing, Start
 from ckpt_tui.store.evidence.git.stashes import stashed, stashes_since
 from ckpt_tui.store.evidence.git.times import Stop, dated
 from ckpt_tui.store.evidence.git.versions import Versions
 from ckpt_tui.store.facts.clock import during
 from ckpt_tui.store.facts.effects import Unrecorded
 from ckpt_tui.store.facts.events import INSTANT, NOW, Actor, Author, Change, Fact, Gap, Observation, Reach
-from ckpt_tui.store.git.objects import TreeEntry
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.status import unsettled_files
+from ckpt_tui.store.git.trees import TreeEntry
 
 # The client asks git for the status when it is launched, and no record tells how long before the first prompt that
 # was. So the status is dated just before that prompt, with a pause between them that stands for the whole wait.
@@ -32,12 +34,12 @@ _STATUS_AGE = 3 * INSTANT
 
 
 class Story:
-    """A story ends where the `later` one, of the next session, begins."""
+    """A story ends where the `later` one, of the next session, begins. `runs` are in order of time."""
 
     def __init__(
         self,
         repository: Repository,
-        folder: str,
+        start: Start,
         session: Session,
         runs: list[GitRun],
         pauses: list[Gap],
@@ -47,11 +49,12 @@ class Story:
         self._repository, self._objects, self._renames = repository, repository.objects, renames
         first_prompt = session.turns[0].time
         self.began = first_prompt - _STATUS_AGE
-        self._start = start = start_of(repository, session, folder)
+        self._start = start
         self._until = later.began if later else NOW
         self._later_commit = later._start.commit if later else None
-        moves = start.moves[: max(len(start.moves) - len(later._start.moves), 0)] if later else start.moves
-        runs = [run for run in runs if self.began <= run.time < self._until]
+        moves = start.moves[start.place : later._start.place if later and later._start.moves else None]
+        first, end = (bisect_left(runs, time, key=attrgetter("time")) for time in (self.began, self._until))
+        runs = runs[first:end]
 
         unsettled = start.listed.files.keys() | start.listed.folders
         same_settings = has_same_settings(repository.root, session)
@@ -71,6 +74,8 @@ class Story:
         staged = staged_before(runs, session, repository.root, start.listed.staged)
         self._changes = Changes(repository, self._versions, self._commits, staged)
 
+        self.has_a_whole_status = start.is_complete and same_settings
+        self.shows_files = same_settings and (start.is_complete or self._commits.show_files)
         self.gaps = list(self._rewrites.gaps)
         if start.is_complete:
             waiting = Actor(Author.OUTSIDE, self.began + INSTANT / 2, first_prompt - 1.5 * INSTANT)
@@ -79,6 +84,19 @@ class Story:
     @property
     def last_head_move(self) -> float | None:
         return self._commits.stops[-1].time if len(self._commits.stops) > 1 else None
+
+    def names_of_note(self) -> set[str]:
+        """The files and folders that it shows to be anything but one committed version throughout."""
+        listed = self._start.listed
+        names = listed.files.keys() | listed.folders | self._commits.steps.keys()
+        names.update([""] if self._stashes else (), *(rewrite.names for rewrite in self._rewrites.known))
+        if self._later_commit is not None:
+            names |= self._between(self._commits.stops[-1].commit, self._later_commit)
+        return names
+
+    @property
+    def commits(self) -> list[str]:
+        return [stop.commit for stop in self._commits.stops]
 
     def facts(self, name: str, *, with_the_start: bool = True) -> Iterator[Fact]:
         file = self._objects.file(self._start.commit, name)
@@ -160,11 +178,15 @@ class Story:
     def tracked_later(self) -> set[str]:
         return self._commits.steps.keys() | self._start.listed.staged
 
+    @property
+    def listed(self) -> Listing:
+        return self._start.listed
+
     def changed(self, since: float) -> Iterator[str]:
         yield from self._start.listed.files
         yield from self._commits.steps
         if self._later_commit is None:
-            yield from self._unsettled_today
+            yield from self.unsettled_today
         last = self._objects.commit("HEAD") if self._later_commit is None else self._later_commit
         yield from self._between(self._commits.stops[-1].commit, last or "")
         for stash in self._stashes:
@@ -180,7 +202,7 @@ class Story:
             yield from (name for name, time in written if any(during(actor, time) for actor in rewriters))
 
     @cached_property
-    def _unsettled_today(self) -> set[str]:
+    def unsettled_today(self) -> set[str]:
         return unsettled_files(self._repository) | self._repository.index.unwatched
 
     def _between(self, old: str, new: str) -> set[str]:

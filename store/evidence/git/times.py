@@ -27,11 +27,13 @@ class Stop(NamedTuple):
 def dated(
     moves: list[Move], runs: list[GitRun], action_of: Callable[[GitRun], str | None], pauses: list[Gap], after: float
 ) -> list[Stop]:
-    """A match is sure if it comes out the same from the first entry onward and from the last one backward."""
+    """A match is sure if it comes out the same from the first entry onward and from the last one backward.
+
+    `pauses` are in order of their ends.
+    """
     fitting = _fitting_runs(moves, runs, action_of)
     forward = _match(fitting)
     backward = _match([-place for place in reversed(places)] for places in reversed(fitting))[::-1]
-    pauses = sorted(pauses, key=lambda pause: pause.actor.ended)
     stops = []
     for move, first, last, places in zip(moves, forward, backward, fitting, strict=True):
         if first is None:

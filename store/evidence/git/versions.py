@@ -10,11 +10,10 @@ from ckpt_tui.store.content.state import State
 from ckpt_tui.store.facts.doubts import Doubt
 from ckpt_tui.store.facts.events import Observation
 from ckpt_tui.store.facts.version import Evidence, Version
-from ckpt_tui.store.git.ignoring import ATTRIBUTES_FILE, RuleFiles
 from ckpt_tui.store.git.lfs import lfs_digest
-from ckpt_tui.store.git.objects import LINK_MODE, TreeEntry, name_in
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.trees import LINK_MODE, TreeEntry, name_in
 
 # After so many questions about one folder's files, git is asked about all of them at once.
 _ASKED_SINGLY = 8
@@ -26,7 +25,7 @@ class Versions:
     def __init__(self, repository: Repository, unsettled: Collection[str], *, same_settings: bool) -> None:
         self._repository, self._objects = repository, repository.objects
         self._unsettled, self._same_settings = unsettled, same_settings
-        self._attribute_files = RuleFiles(repository.root, self._objects, ATTRIBUTES_FILE)
+        self._attribute_files = repository.attribute_files
         self._same_attributes: dict[tuple[str, str], bool] = {}
         self._asked: Counter[str] = Counter()
 

@@ -55,6 +55,9 @@ class Backups:
     def paths(self, since: float) -> set[str]:
         return {path for path, entries in self._by_path.items() if entries[-1][0].time >= since}
 
+    def times(self, path: str) -> list[float]:
+        return [snapshot.time for snapshot, _ in self._by_path.get(path, ())]
+
     def facts(
         self, path: str, calls: Sequence[Call], changes: Sequence[Change], moments: Collection[float]
     ) -> Iterator[Observation]:

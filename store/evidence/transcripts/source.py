@@ -114,6 +114,9 @@ class SessionSource:
     def times_of_changes(self, path: str) -> list[float]:
         return [call.ended for call in self._calls.get(path, ()) if call.changes_file]
 
+    def times_of_sightings(self, path: str) -> list[float]:
+        return [*(call.ended for call in self._calls.get(path, ())), *self.backups.times(path)]
+
     def first_seen(self) -> dict[str, float]:
         """From when each file may have existed."""
         return {path: calls[0].started if _creates(calls[0]) else BEGINNING for path, calls in self._calls.items()}
