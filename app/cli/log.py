@@ -12,8 +12,8 @@ from ckpt_tui.app.cli.asking import moment_in, open_chronicle, reading
 from ckpt_tui.app.cli.terminal import Terminal
 from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.base.wording import count, one_line, short_id, timestamp
-from ckpt_tui.store.queries.chronicle import Chronicle
-from ckpt_tui.store.queries.log import Entry, Kind, Log
+from ckpt_tui.store.facts.events import BEGINNING
+from ckpt_tui.store.queries.log import Entry, Kind, Log, entries_since
 from ckpt_tui.store.queries.touches import DELETED, Touch
 from ckpt_tui.store.queries.unknown import unknown_path
 
@@ -24,14 +24,22 @@ def log(terminal: Terminal, options: Namespace) -> int:
     chronicle, path = open_chronicle(terminal, options.path or ".")
     path = path if options.path else chronicle.root
     since = None if options.since is None else moment_in(chronicle, options.since)
-    with reading(chronicle):
-        found, entries = _entries(chronicle, path, deleted=options.deleted)
+
+    def is_wanted(entry: Entry) -> bool:
+        return options.agent in ("all", entry.agent) and entry.matches(options.search or "", options.author)
+
+    with reading(chronicle), closing(Log(chronicle)) as found:
+        if options.deleted:
+            entries = found.deleted(path)
+        elif not os.path.isdir(path):
+            entries = found.of_folder(path) if path == chronicle.root else _entries_of_a_file(found, path)
+        elif options.limit and not since:
+            entries = found.latest_in(path, options.limit, is_wanted)
+        else:
+            entries = found.of_folder(path, since.time if since else BEGINNING)
     if not entries and not (os.path.lexists(path) and chronicle.activity.sessions):
         raise unknown_path(chronicle, path)
-    if since:
-        entries = found.since(entries, since.time)
-    entries = [entry for entry in entries if options.agent in ("all", entry.agent)]
-    entries = [entry for entry in entries if entry.matches(options.search or "", options.author)][: options.limit]
+    entries = list(filter(is_wanted, entries_since(entries, since.time) if since else entries))[: options.limit]
     terminal.warn(*chronicle.problems)
     if not entries and not terminal.json:
         nothing = "No file is known to be gone" if options.deleted else "No such change is recorded"
@@ -39,18 +47,12 @@ def log(terminal: Terminal, options: Namespace) -> int:
     return terminal.result(list(map(_entry_fields, entries)), lambda: _log_lines(found, entries, chronicle.root))
 
 
-def _entries(chronicle: Chronicle, path: str, *, deleted: bool) -> tuple[Log, list[Entry]]:
-    is_a_folder = os.path.isdir(path) or path == chronicle.root
-    with closing(chronicle.history()) as history:
-        found = Log(chronicle, history)
-        if not (deleted or is_a_folder):
-            entries = found.of_file(path)
-            # A path that is gone may have been a folder.
-            if os.path.lexists(path) or any(touch.action != DELETED for entry in entries for touch in entry.files):
-                return found, entries
-        if deleted:
-            return found, found.deleted(path)
-        return found, found.of_folder(path) if is_a_folder or found.knows_files_in(path) else found.of_file(path)
+def _entries_of_a_file(found: Log, path: str) -> list[Entry]:
+    """A path that is gone may have been a folder."""
+    entries = found.of_file(path)
+    if os.path.lexists(path) or any(touch.action != DELETED for entry in entries for touch in entry.files):
+        return entries
+    return found.of_folder(path) if found.knows_files_in(path) else entries
 
 
 def _entry_fields(entry: Entry) -> dict[str, object]:

@@ -83,8 +83,8 @@ async def take_out(page: Page, preferred: str, path: str) -> OpenPreview:
 
 
 def _changer_of(chronicle: Chronicle, path: str, preferred: str) -> str:
-    with closing(chronicle.history()) as history:
-        transcripts = [entry.transcript for entry in Log(chronicle, history).of_file(path) if entry.transcript]
+    with closing(Log(chronicle)) as log:
+        transcripts = [entry.transcript for entry in log.of_file(path) if entry.transcript]
     if not transcripts:
         raise Problem(f"No session is known to have changed {shown(path, chronicle.root)}.")
     return preferred if preferred in transcripts else transcripts[0]

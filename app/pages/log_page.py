@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from textual.content import Content
 
@@ -16,34 +17,40 @@ from ckpt_tui.store.base.errors import Problem, explain
 from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.content.state import ABSENT
 from ckpt_tui.store.evidence.sessions import Loaded
+from ckpt_tui.store.facts.events import BEGINNING
 from ckpt_tui.store.history.answers import Answer
-from ckpt_tui.store.history.project import History
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.log import Entry, Log
-from ckpt_tui.store.queries.touches import Touch, sides_of_touch
+from ckpt_tui.store.queries.touches import Touch
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.log_rows import entry_note
 from ckpt_tui.widgets.text import MUTED, WARN, line
 
 _FOLLOW_SECONDS = 2
+# Reading on would hold up the first diff.
+_FIRST_DIFF_SECONDS = 0.2
 _LONGEST_DRAWING_SECONDS = 0.5
 
 
 class OpenLog:
-    """A log, and the history behind it. That is for one thread at a time, and workers come and go."""
+    """A log with its entries. It is for one thread at a time, and workers come and go.
 
-    def __init__(self, chronicle: Chronicle, history: History, wanted: StillWanted) -> None:
-        self.log, self.stamp, self.problems = Log(chronicle, history, wanted), chronicle.stamp, chronicle.problems
+    It has the files only of the entries from `since` on.
+    """
+
+    def __init__(self, chronicle: Chronicle, wanted: StillWanted, since: float = BEGINNING) -> None:
+        self.log, self.stamp, self.problems = Log(chronicle, wanted), chronicle.stamp, chronicle.problems
         self.entries: list[Entry] = []
-        self._history, self._lock = history, threading.Lock()
+        self.since = since
+        self._lock = threading.Lock()
 
     def sides(self, touch: Touch) -> tuple[Answer, Answer]:
         with self._lock:
-            return sides_of_touch(self._history, touch)
+            return self.log.sides_of(touch)
 
     def close(self) -> None:
         with self._lock:
-            self._history.close()
+            self.log.close()
 
 
 class LogPage(DiffPage):
@@ -67,6 +74,14 @@ class LogPage(DiffPage):
     def first_entries(self, chronicle: Chronicle) -> list[Entry]:
         """On a worker. What can be shown before any session has been opened."""
         return []
+
+    def read_first_page(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog | None:
+        """On a worker. What can be shown long before `read` is done."""
+        return None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.open_log is not None and self.open_log.since == BEGINNING
 
     def project_folder(self) -> str:
         return self.root
@@ -103,25 +118,27 @@ class LogPage(DiffPage):
         drawn = threading.Event()
         self.call_after_refresh(drawn.set)
 
+        def progress(done: int, total: int, wanted: StillWanted) -> bool:
+            doing = f"reading session {done + 1:,} of {total:,}…" if done + 1 < total else "following each file…"
+            if not self.is_whole:
+                self.report_progress(lambda: self._show_doing(doing))
+            return wanted()
+
         def read(wanted: StillWanted) -> OpenLog:
             drawn.wait(_LONGEST_DRAWING_SECONDS)
-
-            def progress(done: int, total: int) -> bool:
-                doing = f"reading session {done + 1:,} of {total:,}…" if done + 1 < total else "following each file…"
-                if self.open_log is None:
-                    self.report_progress(lambda: self._show_doing(doing))
-                return wanted()
-
-            chronicle.progress = progress
-            return self.read(chronicle, wanted)
+            chronicle.progress = partial(progress, wanted=wanted)
+            first_page = None if self.open_log else self.read_first_page(chronicle, wanted)
+            return first_page or self.read(chronicle, wanted)
 
         def done(open_log: OpenLog) -> None:
             # A long history is read again less often, so following it never takes over.
             self._next_look = time.monotonic() + 5 * (time.monotonic() - began)
             self._replace_log(open_log)
             self.entries = open_log.entries
-            self._show_doing("")
+            self._show_doing("" if self.is_whole else self._doing)
             self.lay_out()
+            if not self.is_whole:
+                self.set_timer(_FIRST_DIFF_SECONDS, self.reload)
 
         self.background("log", read, done, self._failed)
 
@@ -137,7 +154,13 @@ class LogPage(DiffPage):
 
     def _follow(self) -> None:
         known = self.open_log
-        if known and self.is_active and time.monotonic() >= self._next_look and not self.is_busy("log"):
+        if (
+            known
+            and self.is_whole
+            and self.is_active
+            and time.monotonic() >= self._next_look
+            and not self.is_busy("log")
+        ):
             self.background(
                 "follow",
                 lambda wanted: Chronicle(self.places, self.path).stamp,

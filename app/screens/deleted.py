@@ -36,7 +36,7 @@ class DeletedScreen(LogPage):
         yield Static(id="filter", classes="notice")
 
     def read(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog:
-        found = OpenLog(chronicle, chronicle.history(), wanted)
+        found = OpenLog(chronicle, wanted)
         found.entries = found.log.deleted(chronicle.root)
         return found
 

@@ -25,6 +25,9 @@ from ckpt_tui.widgets.log_rows import entry_note, entry_row, step_row, touch_row
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.text import STRONG, WARN
 
+# In prompts. A project with few is read in one go.
+_FIRST_PAGE, _FEW_PROMPTS = 20, 60
+
 
 class _Row(NamedTuple):
     """A step has the entry of its prompt as `parent`."""
@@ -129,8 +132,20 @@ class LogScreen(_EntriesScreen):
     def first_entries(self, chronicle: Chronicle) -> list[Entry]:
         return outline(chronicle)
 
+    def read_first_page(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog | None:
+        prompts = chronicle.activity.prompts
+        if len(prompts) <= _FEW_PROMPTS:
+            return None
+        found = OpenLog(chronicle, wanted, prompts[-_FIRST_PAGE].time)
+        newest = [entry for entry in found.log.of_folder(chronicle.root, found.since) if entry.time >= found.since]
+        found.entries = newest + [entry for entry in outline(chronicle) if entry.time < found.since]
+        return found
+
+    def _has_read(self, entry: Entry) -> bool:
+        return self.open_log is not None and entry.time >= self.open_log.since
+
     def read(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog:
-        found = OpenLog(chronicle, chronicle.history(), wanted)
+        found = OpenLog(chronicle, wanted)
         found.entries = found.log.of_folder(chronicle.root)
         return found
 
@@ -151,7 +166,7 @@ class LogScreen(_EntriesScreen):
             place for place, one in enumerate(self._touches) if any(word in one.path.casefold() for word in words)
         )
         self.files.set_title("Files", count(len(self._touches), "file") if self._touches else "")
-        self.files.show_message("" if entry is None else "No file changed." if self.open_log else "Reading…")
+        self.files.show_message("" if entry is None else "No file changed." if self._has_read(entry) else "Reading…")
         self.files.show_rows(len(self._touches), self._draw_touch, next(sought, 0))
         self.refresh_bindings()
         self._show_file()
@@ -179,7 +194,7 @@ class LogScreen(_EntriesScreen):
             return bool(super().check_action(action, parameters))
         entry = self.entry
         # Until the sessions have been read, any prompt may have steps.
-        has_steps = entry is not None and bool(entry.session_id and (entry.files or not self.open_log))
+        has_steps = entry is not None and bool(entry.session_id and (entry.files or not self._has_read(entry)))
         has_steps = has_steps and self.focused is self.rows
         return has_steps and entry is not None and (entry.id in self._unfolded) == (action == "fold_steps")
 
@@ -225,7 +240,7 @@ class FileLogScreen(_EntriesScreen):
         yield Static(id="filter", classes="notice")
 
     def read(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog:
-        found = OpenLog(chronicle, chronicle.history(), wanted)
+        found = OpenLog(chronicle, wanted)
         found.entries = found.log.of_file(self.path)
         if not (found.entries or os.path.lexists(self.path)):
             found.close()

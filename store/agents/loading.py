@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from pathlib import Path
 
 from ckpt_tui.store.agents.claude import loader as claude
 from ckpt_tui.store.agents.kinds import Agent, agent_of
 from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.cached import Cache
 from ckpt_tui.store.base.cancelling import StillWanted
 
 
@@ -15,7 +15,7 @@ def load_session(
     transcript: str,
     still_wanted: StillWanted = lambda: True,
     *,
-    cache: Path | None = None,
+    cache: Cache | None = None,
     progress: Callable[[float], object] = lambda share: None,
 ) -> Session:
     """If `still_wanted` turns false, the session comes back cut short. `progress` is given the share that is done."""

@@ -48,6 +48,15 @@ def names_in(folder: StrPath) -> list[str]:
         raise
 
 
+def signature_of(path: str) -> tuple[int, ...] | None:
+    """Differs once the file has been written, replaced or moved. None if there is none."""
+    try:
+        status = os.lstat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def remove(path: StrPath) -> None:
     try:
         unlink(path)

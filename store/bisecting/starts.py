@@ -21,7 +21,7 @@ def starts_for(chronicle: Chronicle, session: Session, now: float) -> list[Start
     """The session's own start, and then each earlier one that takes in more prompts."""
     first = session.turns[0]
     starts = [Start("When this session began", first.time, first.text)]
-    prompts = chronicle.activity.prompts()
+    prompts = chronicle.activity.prompts
     midnight = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
     for words, days in _DAYS_BACK.items():
         since = (midnight - timedelta(days)).timestamp()

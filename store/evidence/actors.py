@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 from ckpt_tui.store.agents.session import Act, Call, Session, Turn
 from ckpt_tui.store.facts.clock import leaves_time_to_save
@@ -49,13 +50,32 @@ def pauses(turns: Iterable[Turn], seen_ending: Callable[[Turn], float | None]) -
     return [*found, Gap(Actor(Author.OUTSIDE, idle_since, NOW), Reach.PAUSE)]
 
 
-def waits(turn: Turn) -> Iterator[Gap]:
-    """Its long calls, and its long silences between two records."""
-    spans = [(call.started, call.ended) for call in turn.calls]
-    times = sorted({turn.time, end_of(turn), *(time for span in spans for time in span)})
-    for start, end in {*spans, *pairwise(times)}:
-        if leaves_time_to_save(start, end):
-            yield Gap(Actor(Author.OUTSIDE, start, end), Reach.WAIT)
+class Waits:
+    """The turns' long calls, and their long silences between two records. There are many, and few are asked about."""
+
+    def __init__(self, turns: Iterable[Turn]) -> None:
+        self._turns = sorted(turns, key=lambda turn: turn.time)
+
+    @cached_property
+    def _latest_ends(self) -> list[float]:
+        return list(accumulate((max([turn.ended, *(call.ended for call in turn.calls)]) for turn in self._turns), max))
+
+    @cached_property
+    def _earliest_starts(self) -> list[float]:
+        """A background agent's call may have begun in an earlier turn."""
+        starts = (min([turn.time, *(call.started for call in turn.calls)]) for turn in reversed(self._turns))
+        return list(accumulate(starts, min))[::-1]
+
+    def any_between(self, start: float, end: float) -> bool:
+        places = range(bisect_right(self._latest_ends, start), bisect_left(self._earliest_starts, end))
+        spans = (span for place in places for span in _spans_in(self._turns[place]))
+        return any(first < end and start < last and leaves_time_to_save(first, last) for first, last in spans)
+
+
+def _spans_in(turn: Turn) -> list[tuple[float, float]]:
+    calls = [(call.started, call.ended) for call in turn.calls]
+    times = sorted({turn.time, end_of(turn), *(time for span in calls for time in span)})
+    return [*calls, *pairwise(times)]
 
 
 def lost_records(session: Session) -> Iterator[Gap]:

@@ -20,6 +20,10 @@ class Details:
         self._runs, self._facts_of = {run.actor: run for run in runs}, facts_of
         self._found: dict[Actor, CommandDetails] = {}
 
+    @property
+    def scripts_read(self) -> set[str]:
+        return {path for details in self._found.values() for path in details.scripts}
+
     def of(self, actor: Actor) -> CommandDetails:
         if actor not in self._found:
             self._found[actor] = self._of_run(self._runs[actor]) if actor in self._runs else CommandDetails()

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from ckpt_tui.store.base.files import names_in
-from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.paths import inside, lineage
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.settings import load_settings
 from ckpt_tui.store.base.system import birth_time, change_time, is_a_link, is_link
@@ -20,7 +20,6 @@ from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor, Observation
 from ckpt_tui.store.facts.version import Evidence, Version
 from ckpt_tui.store.snapshots.rules import Rules
 
-_WALK_SECONDS = 5
 _LONGEST_COMMAND = 1
 
 
@@ -129,6 +128,12 @@ def _is_touched_since(path: str, status: os.stat_result | None, since: float) ->
     return status is None or not (is_before(status.st_mtime, since) and is_before(change_time(path, status), since))
 
 
+def last_change_above(path: str) -> float:
+    """Of the nearest folder that is still there. Its time moves when a name goes from it."""
+    folder = next(filter(os.path.isdir, lineage(path)[1:]), None)
+    return os.path.getmtime(folder) if folder else time.time()
+
+
 def _change_time(path: str) -> float | None:
     try:
         return change_time(path, os.lstat(path))
@@ -137,9 +142,9 @@ def _change_time(path: str) -> float | None:
 
 
 def walk(root: str, rules: Rules) -> Iterator[tuple[os.DirEntry[str], bool]]:
-    """Each entry with whether it is a folder; or as many as there is time for."""
-    deadline, waiting = time.monotonic() + _WALK_SECONDS, [("", root)]
-    while waiting and time.monotonic() < deadline:
+    """Each entry with whether it is a folder."""
+    waiting = [("", root)]
+    while waiting:
         relative, folder = waiting.pop()
         try:
             with os.scandir(folder) as listing:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ckpt_tui.store.agents.loading import load_session
@@ -11,11 +12,12 @@ from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.settings import load_settings
 from ckpt_tui.store.evidence import memory
+from ckpt_tui.store.index.entries import IndexEntry
 
 if TYPE_CHECKING:
     from ckpt_tui.store.index.catalog import Catalog
 
-_MANY_COMMANDS = 500
+_MANY_COMMANDS = 40
 # Of the whole time, roughly, when both the transcript and its commands are new.
 _READING_SHARE = 0.7
 
@@ -28,21 +30,21 @@ def open_session(
 ) -> Session:
     """`progress` is given the share that is done. If `still_wanted` turns false, the session comes back cut short."""
     memory.take_back()
+    cache = partial(IndexEntry, places)
     session = load_session(
-        transcript, still_wanted, cache=places.cache, progress=lambda share: progress(share * _READING_SHARE)
+        transcript, still_wanted, cache=cache, progress=lambda share: progress(share * _READING_SHARE)
     )
     memory.set_aside(session)
     shell = Act.SHELL
     commands = {call.subject for turn in session.turns for call in turn.calls if call.act is shell}
     if len(commands) >= _MANY_COMMANDS:
         # The parser is slow to import.
-        from ckpt_tui.store.base.cached import CacheFile
         from ckpt_tui.store.shell.remembered import study
 
         study(
             commands,
             load_settings(places.settings).commands_outside,
-            CacheFile(places.cache, transcript, "commands"),
+            cache(transcript, "commands"),
             still_wanted,
             lambda share: progress(_READING_SHARE + share * (1 - _READING_SHARE)),
         )

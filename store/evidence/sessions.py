@@ -13,6 +13,7 @@ from ckpt_tui.store.base.errors import Problem, explain
 from ckpt_tui.store.base.paths import inside, shown
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.evidence.opening import open_session
+from ckpt_tui.store.evidence.snapshots.brackets import fit_calls
 
 if TYPE_CHECKING:
     from ckpt_tui.store.index.activity import Activity, Command
@@ -59,6 +60,12 @@ class ProjectSessions:
             if session := self._load(row):
                 sessions.append(session)
         return sessions
+
+    def with_id(self, session_id: str) -> Session | None:
+        row = self.activity.by_id.get(session_id)
+        session = self._load(row) if row else None
+        fit_calls(self.places, [session] if session else [])
+        return session
 
     def _load(self, row: SessionRow) -> Session | None:
         key = row.transcript, row.size

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from ckpt_tui.store.agents.session import Session
-from ckpt_tui.store.evidence.actors import lost_records, pauses
+from ckpt_tui.store.evidence.actors import Waits, lost_records, pauses
 from ckpt_tui.store.evidence.details import Details
 from ckpt_tui.store.evidence.disk import DiskSource, there_since
 from ckpt_tui.store.evidence.journal import journal_facts
@@ -41,7 +41,11 @@ class Sources:
         self.snapshots = SnapshotSource(project.places, sessions, self.placing, since)
         self.transcripts = list(self._transcripts_of(sessions))
         self.runs = [run for transcript in self.transcripts for run in transcript.runs]
-        self._pauses = pauses((turn for session in sessions for turn in session.turns), self.snapshots.seen_ending)
+        self.sessions = {session.id: session for session in reversed(sessions)}
+        turns = {turn.id: turn for session in sessions for turn in session.turns}
+        self.turns = sorted(turns.values(), key=attrgetter("time"))
+        every_turn = [turn for session in sessions for turn in session.turns]
+        self._pauses, self._waits = pauses(every_turn, self.snapshots.seen_ending), Waits(every_turn)
         self._gaps: dict[bool, Gaps] = {}
 
     def _transcripts_of(self, sessions: Sequence[Session]) -> Iterator[SessionSource]:
@@ -108,11 +112,12 @@ class Sources:
     def gaps(self, *, with_git: bool) -> Gaps:
         """Git's are left out of a question that git has no part in, since opening it takes time."""
         if with_git not in self._gaps:
-            self._gaps[with_git] = Gaps(self._narrowed(self._all_gaps(with_git=with_git)), self._details.of)
+            gaps = self._narrowed(self._all_gaps(with_git=with_git))
+            self._gaps[with_git] = Gaps(gaps, self._waits.any_between, self.details.of)
         return self._gaps[with_git]
 
     @cached_property
-    def _details(self) -> Details:
+    def details(self) -> Details:
         return Details(self.runs, partial(_recorded_of, self._by_path, self.played))
 
     def _all_gaps(self, *, with_git: bool) -> Iterator[Gap]:
@@ -132,7 +137,7 @@ class Sources:
         """A command's diff names what it changed, but for files that git ignores."""
         with_a_diff = {actor for transcript in self.transcripts for actor in transcript.with_a_diff}
         for gap in gaps:
-            is_covered = gap.actor in with_a_diff and gap.reach not in (Reach.WAIT, Reach.UNLISTED_FILES)
+            is_covered = gap.actor in with_a_diff and gap.reach is not Reach.UNLISTED_FILES
             yield gap._replace(reach=Reach.NOTHING_LIKELY) if is_covered else gap
 
     def close(self) -> None:

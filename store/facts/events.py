@@ -100,7 +100,6 @@ class Reach(Enum):
     TRACKED_FILES = auto()  # git itself
     UNKNOWN_EDITS = auto()  # records that are lost
     PAUSE = auto()  # the time between two turns, which is a person's
-    WAIT = auto()  # a stretch within a turn that is long enough for a person to save
 
 
 class Scope(NamedTuple):

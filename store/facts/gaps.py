@@ -45,12 +45,18 @@ class _Lane:
 
 
 class Gaps:
-    """Those of a whole project. `details_of` fetches more about the command behind one."""
+    """Those of a whole project. `details_of` fetches more about the command behind one.
+
+    `has_a_wait` says whether a stretch within a turn, between two times, was long enough for a person to save.
+    """
 
     def __init__(
-        self, gaps: Iterable[Gap], details_of: Callable[[Actor], CommandDetails] = lambda actor: CommandDetails()
+        self,
+        gaps: Iterable[Gap],
+        has_a_wait: Callable[[float, float], bool],
+        details_of: Callable[[Actor], CommandDetails] = lambda actor: CommandDetails(),
     ) -> None:
-        self._details_of = details_of
+        self._has_a_wait, self._details_of = has_a_wait, details_of
         sorted_out: dict[tuple[Reach, Scope | None], list[Gap]] = defaultdict(list)
         for gap in gaps:
             sorted_out[gap.reach, gap.scope].append(gap)
@@ -64,7 +70,7 @@ class Gaps:
         near = (lane for folder in (None, *lineage(path)) for lane in self._by_folder.get(folder, ()))
         lanes = tuple([lane for lane in near if lane.scope is None or covers(lane.scope, path)])
         if lanes not in self._by_lanes:
-            self._by_lanes[lanes] = FileGaps(lanes, self._details_of)
+            self._by_lanes[lanes] = FileGaps(lanes, self._has_a_wait, self._details_of)
         return self._by_lanes[lanes]
 
 
@@ -75,8 +81,13 @@ def covers(scope: Scope, path: str) -> bool:
 
 
 class FileGaps:
-    def __init__(self, lanes: tuple[_Lane, ...], details_of: Callable[[Actor], CommandDetails]) -> None:
-        self._lanes, self.details_of = lanes, details_of
+    def __init__(
+        self,
+        lanes: tuple[_Lane, ...],
+        has_a_wait: Callable[[float, float], bool],
+        details_of: Callable[[Actor], CommandDetails],
+    ) -> None:
+        self._lanes, self._has_a_wait, self.details_of = lanes, has_a_wait, details_of
         self._doubtful = [lane for lane in lanes if lane.reach in _DOUBT_RAISED]
 
     def doubts(self, start: float, end: float) -> dict[Doubt, str]:
@@ -100,7 +111,7 @@ class FileGaps:
         return self.first((Reach.PAUSE,), start, end) is not None
 
     def let_a_person_save(self, start: float, end: float) -> bool:
-        return self.first((Reach.PAUSE, Reach.WAIT), start, end) is not None
+        return start < end and (self.paused(start, end) or self._has_a_wait(start, end))
 
     def at_work(self, file_time: float) -> list[Gap]:
         """The calls that were running, nearest first."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -35,6 +36,8 @@ class Attributes:
         self._autocrlf = git.is_on("core.autocrlf", default=False)
         self._drivers = frozenset(git.filters)
         self.known: dict[str, Treatment] = {}
+        # How often a caller has asked about one file of each folder.
+        self.asked_in: Counter[str] = Counter()
 
     def close(self) -> None:
         self._pipe.close()

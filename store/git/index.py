@@ -59,6 +59,10 @@ class Index:
         folder = file + b"/"
         return [os.fsdecode(other) for other in self._records if other == file or other.startswith(folder)]
 
+    def names_ending(self, *endings: str) -> list[str]:
+        wanted = tuple(map(os.fsencode, endings))
+        return [os.fsdecode(name) for name in self._records if name.endswith(wanted)]
+
     def written_since(self, time: float) -> Iterator[tuple[str, float]]:
         """Each with its modification time, as git last saw it."""
         for _, name, lines in self._records.values():

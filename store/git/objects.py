@@ -52,6 +52,7 @@ class Objects:
         self._converted = Pipe(partial(git.open, "cat-file", "--batch", "--filters"))
         self._folders: dict[tuple[str, str], str | None] = {}
         self._trail = Trail(git, ())
+        self._last_blob = _Object("", b"")
 
     def follow(self, commits: Iterable[str]) -> None:
         """Spares later questions about these commits the reading of their trees."""
@@ -87,7 +88,10 @@ class Objects:
         return found.oid if found else None
 
     def blob(self, oid: str) -> bytes:
-        return self._require(oid).data
+        """A file's timeline asks for the same one several times running."""
+        if self._last_blob.oid != oid:
+            self._last_blob = self._require(oid)
+        return self._last_blob.data
 
     def converted(self, oid: str, name: str) -> bytes:
         """With the line ends and encoding of a checkout. No filter runs."""

@@ -88,7 +88,7 @@ class Git:
         self.environment |= _VARIABLES
         self.environment["PATH"] = os.pathsep.join(places)
         self.environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(os.path.realpath(folder))
-        self._settings = self._read_settings()
+        self.settings = self._read_settings()
 
     def run(self, command: str, *arguments: str, stdin: bytes = b"", worst_status: int = 0) -> tuple[int, bytes]:
         """The exit status and the output."""
@@ -117,7 +117,7 @@ class Git:
         return other
 
     def is_on(self, setting: str, *, default: bool) -> bool:
-        value = self._settings.get(setting)
+        value = self.settings.get(setting)
         return default if value is None else value.lower() not in ("false", "no", "off", "0", "")
 
     @property
@@ -127,13 +127,13 @@ class Git:
     @cached_property
     def filters(self) -> set[str]:
         """The names of the drivers that git would have run."""
-        keys = [key.removeprefix("filter.") for key in self._settings if key.startswith("filter.")]
+        keys = [key.removeprefix("filter.") for key in self.settings if key.startswith("filter.")]
         return {key.rpartition(".")[0] for key in keys}
 
     def _options(self, work_tree: str) -> list[str]:
         """Git has no switch that turns all filters off, so each of their settings is emptied."""
         options = [f"--work-tree={work_tree}"]
-        for key in self._settings:
+        for key in self.settings:
             if key.startswith("filter."):
                 # -c would cut a name at its "=". A git too old for the other form refuses to start.
                 options += [f"--config-env={key}={_EMPTY_VARIABLE}"] if "=" in key else ["-c", f"{key}="]

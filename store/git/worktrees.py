@@ -34,7 +34,7 @@ def git_folder(worktree: str) -> str:
     return normal(pointer or ".git", worktree)
 
 
-def _common_folder(worktree: str) -> str:
+def common_folder(worktree: str) -> str:
     own = git_folder(worktree)
     return normal(_first_line(os.path.join(own, "commondir")) or ".", own)
 
@@ -52,7 +52,7 @@ def last_head_move(worktree: str) -> float:
 def last_change_of_local_rules(worktree: str) -> float:
     """Of the attributes and the sparse checkout that no commit holds."""
     own = git_folder(worktree)
-    paths = [os.path.join(_common_folder(worktree), "info", "attributes")]
+    paths = [os.path.join(common_folder(worktree), "info", "attributes")]
     sparse = os.path.join(own, "info", "sparse-checkout")
     if os.path.exists(sparse):
         paths += [sparse, os.path.join(own, "config.worktree")]  # switching it off changes only the second
@@ -67,7 +67,7 @@ def _written(path: str, *, missing: float) -> float:
 
 
 def all_worktrees(worktree: str) -> list[str]:
-    common = _common_folder(worktree)
+    common = common_folder(worktree)
     folders = [os.path.join(common, "worktrees", name) for name in names_in(os.path.join(common, "worktrees"))]
     pointers = {folder: _first_line(os.path.join(folder, "gitdir")) for folder in folders}
     linked = [normal(pointer, folder) for folder, pointer in pointers.items() if pointer]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ from ckpt_tui.store.facts.gaps import FileGaps
 from ckpt_tui.store.git.worktrees import project_of
 from ckpt_tui.store.history.infer.windows import gather, starts_at_a_copy
 from ckpt_tui.store.history.timeline import FileTimeline
+from ckpt_tui.store.restore.entries import Heading
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.snapshots.disposable import is_project_file
 
@@ -56,6 +58,7 @@ class History:
         self.last_restore = max((entry.sequence for entry in self.journal.headings), default=0)
         earlier, later = self._sessions.split_at(self.since)
         self._earlier = {row for row in earlier if row.id != self.session.id}
+        self._earlier_ended = max((row.last_activity for row in self._earlier), default=BEGINNING)
         self.sources = self._sources_of(later)
         self._all_sources: Sources | None = None
         if self._takes_along_earlier_files():
@@ -93,20 +96,26 @@ class History:
     def git_ran(self) -> bool:
         return self.sources.repositories.ran_since(self.since)
 
-    @property
-    def sessions(self) -> list[Session]:
-        """Those that have been read."""
-        return [transcript.session for transcript in (self._all_sources or self.sources).transcripts]
-
     def session_of(self, session_id: str | None) -> Session | None:
-        return next((session for session in self.sessions if session.id == session_id), None)
+        """Among those that have been read."""
+        return None if session_id is None else (self._all_sources or self.sources).sessions.get(session_id)
 
     def turn_of(self, actor: Actor) -> Turn | None:
         session = self.session_of(actor.session_id) if actor.prompt_number else None
         return session.turns[actor.prompt_number - 1] if session and actor.prompt_number else None
 
+    def turn_at(self, time: float) -> Turn | None:
+        """The latest that any session had begun."""
+        turns = (self._all_sources or self.sources).turns
+        place = bisect_right(turns, time, key=lambda turn: turn.time)
+        return turns[place - 1] if place else None
+
+    @cached_property
+    def restores(self) -> dict[float, Heading]:
+        return {restore.time: restore for restore in self.journal.headings}
+
     def title_of(self, session_id: str) -> str:
-        row = next((row for row in self._sessions.activity.sessions if row.id == session_id), None)
+        row = self._sessions.activity.by_id.get(session_id)
         return marked(one_line(row.title, 40), row.transcript) if row else short_id(session_id)
 
     def now(self, path: str) -> State:
@@ -132,8 +141,15 @@ class History:
         if not self._earlier:
             return False
         copied_at = facts[0].time if starts_at_a_copy(facts, self.since) else BEGINNING
+        if copied_at >= self._earlier_ended:
+            return False
         unread = {row for row in self._earlier if row.last_activity > copied_at}
-        return bool(unread) and not unread.isdisjoint(self._sessions.naming(self.placing.recorded(path)))
+        return not unread.isdisjoint(self._sessions.naming(self.placing.recorded(path)))
+
+    @property
+    def scripts_read(self) -> set[str]:
+        """Those whose text today has had a part in an answer."""
+        return {path for one in (self.sources, self._all_sources) if one for path in one.details.scripts_read}
 
     def gaps_of(self, path: str) -> FileGaps:
         return self.sources.gaps(with_git=self.git_ran).of(path)
@@ -170,10 +186,16 @@ class History:
 
     def changed_by_anyone(self, since: float) -> set[str]:
         """Every path that may have been different at some time since, as far as any source knows of it."""
-        known = {*self.named(BEGINNING, since), *map(self.placing.here, self._sessions.activity.edited_files())}
-        paths = self.snapshots.changed(since, NOW) | self.named(since) | touched_since(known, since)
+        paths = self.snapshots.changed(since, NOW) | self.named(since) | self._edited_earlier_and_touched(since)
+        paths |= touched_since(self.named(BEGINNING, since), since)
         paths |= touched_since((path for source in self.sources.transcripts for path in source.mentioned()), since)
         return paths | restored_under(self.journal, self.project.root, since) | self._touched_on_disk(since)
+
+    def _edited_earlier_and_touched(self, since: float) -> set[str]:
+        """Many of them were gone long before, and in a copied project all have new times."""
+        paths = touched_since(map(self.placing.here, self._sessions.activity.edited_files()), since)
+        unread = [path for path in paths if not self.sources.naming(path)] if self._earlier else []
+        return paths - self.git.left_alone(unread, since) if unread else paths
 
     def ran_programs(self, since: float) -> bool:
         """Whether the session ran something that may have written files which it does not name."""
@@ -181,7 +203,19 @@ class History:
         return self.transcript.may_write_unnamed(since) or bool(commands and commands.unnamed(since, self.session.id))
 
     def discovered(self, since: float) -> set[str]:
-        """Paths that a command may have changed without naming them, where no snapshot shows what changed."""
+        """Paths that the session's commands may have changed without naming them, where no snapshot shows it."""
+        paths = self.touched_unseen(since)
+        if not paths:
+            return paths
+        turns, played = self.session.turns, self.sources.played
+        began, ended = turns[0].time, max([turns[-1].ended, *(call.ended for turn in turns for call in turn.calls)])
+        # What was written and then taken away again leaves no trace in git.
+        written = played.paths(began, ended) if played else set()
+        written.update(*(one.edited(began, ended) for one in self.sources.transcripts if one.overlaps(began, ended)))
+        return paths - self.git.left_alone(paths - written - self.transcript.mentioned(), began, ended)
+
+    def touched_unseen(self, since: float) -> set[str]:
+        """As `discovered`, with those that others changed after the session."""
         copy = self.snapshots.copy_at(since)
         if (copy and not copy.manifest.shortfall) or not self.ran_programs(since):
             return set()

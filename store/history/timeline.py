@@ -49,6 +49,19 @@ class FileTimeline:
     def was_ever_seen(self, path: str) -> bool:
         return any(link.seen and link.seen.exists for link in self.resolution.lines[path])
 
+    def reaches_back_to(self, moment: float) -> float:
+        """From when the sessions must be known, for the changes since the moment to be told rightly."""
+        firsts = [links[0] if links else None for links in self.resolution.lines.values()]
+        if not all(first and first.seen and first.firm and first.time <= moment for first in firsts):
+            return BEGINNING
+        return min([moment, *(one.window[0] for one in self.transitions if not one.change and one.window[1] > moment)])
+
+    @property
+    def is_told_by_records(self) -> bool:
+        """Whether each change is a recorded edit that was played forward. No later fact can alter those."""
+        edits = all(one.change and not one.actor.command for one in self.transitions)
+        return edits and not self.resolution.went_back
+
     def last_fact_before(self, path: str, time: float) -> float:
         links = self.resolution.lines[path]
         place = bisect_left(links, time, key=lambda link: link.time)

@@ -85,12 +85,15 @@ class Activity:
         # A fork comes after its parent, which speaks for the prompts that they share.
         self.sessions = sorted(rows, key=lambda row: (row.born, row.last_activity))
         self._by_file = {row.file: row for row in self.sessions}
+        self.by_id = {row.id: row for row in reversed(self.sessions)}
         self._files = ",".join(map(str, self._by_file))
+        vars(self).pop("prompts", None)
 
     def _is_here(self, folder: str) -> bool:
         """A worktree or repository nested in ours is a project of its own."""
         return inside(folder, self.root) and not inside(worktree_of(folder), os.path.join(self.root, ""))
 
+    @cached_property
     def prompts(self) -> list[Prompt]:
         """Oldest first, and each once."""
         query = f"SELECT file, uuid, number, time, text FROM marks WHERE number AND file IN ({self._files})"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ckpt_tui.store.agents.claude import layout
@@ -65,8 +64,7 @@ class Catalog:
         self._agents, self._codex = agents, str(places.codex)
         self._of_the_agents = "1" if len(agents) > 1 else f"({codex_keys.IS_CODEX}) = {Agent.CODEX in agents}"
         self._live, self._pinned = os.path.join(places.client, "projects"), os.path.join(places.pins, "projects")
-        name = f"index-v{db.VERSION}-{zlib.crc32(os.fsencode(places.client)):08x}.sqlite"
-        self.path = os.path.join(places.cache, name)
+        self.path = db.path_in(places)
         self._in_memory: sqlite3.Connection | None = None
 
     def path_of(self, key: str) -> str:
@@ -142,6 +140,7 @@ class Catalog:
                 for key in gone:
                     for (file,) in database.execute("SELECT id FROM files WHERE key = ?", (key,)).fetchall():
                         db.forget(database, file)
+        db.forget_entries_of_what_is_gone(database)
         indexed = {key: max(0, known[key][0]) for key in stale if key in known}  # an unfinished one's size is -1
         total, done = sum(max(0, present[key][0] - indexed.get(key, 0)) for key in stale), 0
         alone = alone or total <= _WORTH_HELPERS or bool(self._in_memory)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import zlib
 
-from ckpt_tui.store.base.files import names_in, remove
+from ckpt_tui.store.base.files import names_in, remove, remove_tree
+from ckpt_tui.store.base.places import Places
 
 # Part of the file's name, so two releases never fight over one file.
-VERSION = 3
+VERSION = 4
 # A text's or a command's rowid is its file's id, shifted by this, plus its place in the file.
 TEXT_BITS = 28
 _MERGED_PAGES = 64
@@ -34,6 +36,8 @@ CREATE INDEX IF NOT EXISTS messages_by_file ON messages (file);
 CREATE TABLE IF NOT EXISTS commands (id INTEGER PRIMARY KEY, time REAL, text TEXT);
 CREATE TABLE IF NOT EXISTS edits (
     file INTEGER, path TEXT, time REAL, prompt TEXT, PRIMARY KEY (file, path)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS entries (
+    path BLOB, kind TEXT, place INTEGER, checksum INTEGER, data BLOB, PRIMARY KEY (path, kind, place));
 CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5 (
     text, kind UNINDEXED, prompt UNINDEXED, detail=none, columnsize=0,
     tokenize="unicode61 remove_diacritics 0 categories 'Lu Ll Nd'");
@@ -42,6 +46,10 @@ INSERT INTO texts (texts, rank)
 PRAGMA user_version = 1;
 COMMIT;
 """
+
+
+def path_in(places: Places) -> str:
+    return os.path.join(places.cache, f"index-v{VERSION}-{zlib.crc32(os.fsencode(places.client)):08x}.sqlite")
 
 
 def connect(path: str) -> sqlite3.Connection:
@@ -87,10 +95,13 @@ def discard(path: str) -> None:
 
 
 def discard_all(cache: str | os.PathLike[str]) -> None:
-    """Every index in the folder, whichever release or store it is for."""
+    """The whole cache, whichever release or store it is for."""
     for name in names_in(cache):
+        path = os.path.join(cache, name)
         if name.startswith("index-v") and not name.endswith(".lock"):
-            remove(os.path.join(cache, name))
+            remove(path)
+        elif name == "sessions":  # where earlier releases kept prompts and commands too
+            remove_tree(path)
 
 
 def storable(text: str) -> str:
@@ -115,3 +126,8 @@ def forget(database: sqlite3.Connection, file: int) -> None:
     for table in ("progress", "marks", "edits", "summaries", "messages"):
         database.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
     database.execute("DELETE FROM files WHERE id = ?", (file,))
+
+
+def forget_entries_of_what_is_gone(database: sqlite3.Connection) -> None:
+    paths = database.execute("SELECT DISTINCT path FROM entries").fetchall()
+    database.executemany("DELETE FROM entries WHERE path = ?", [row for row in paths if not os.path.exists(row[0])])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from ckpt_tui.store.base.paths import folders_above, inside, shown
@@ -68,10 +68,10 @@ class Draft:
             if theirs and theirs[-1].is_restore:
                 self._restored.update([path, *twins])
 
-    def add_strays(self, paths: Iterable[str]) -> None:
+    def add_strays(self, paths: Callable[[], Iterable[str]]) -> None:
         """Those that have the bytes of a file that went unrecorded. A renamed folder leaves no other trace in them."""
         gone = self._unrecorded_moves.departed_by_digest()
-        for path in (path for path in paths if gone and path not in self._items):
+        for path in [path for path in paths() if path not in self._items] if gone else ():
             now = self._history.now(path)
             source = gone.get(now.digest, "")
             if source in self._items and answer_at(self._history, path, self._moment).certainty is not Certainty.EXACT:

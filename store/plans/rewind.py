@@ -64,7 +64,7 @@ class Rewind:
         for timeline, twins in timelines_of(history, paths):
             since = timeline.since(self._moment, history.session.id)
             draft.add(self._items(timeline, since), timeline, since, twins)
-        draft.add_strays(paths)
+        draft.add_strays(lambda: paths | history.touched_unseen(turn.time))
         items = draft.checked()
         warnings = history_warnings(history, turn) + new_folder_warnings(history, items, self._moment)
         aim = "Take out this session's changes, back to" if self._merge else "Rewind to"

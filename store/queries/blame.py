@@ -38,7 +38,7 @@ class Credit:
 def blame(chronicle: Chronicle, path: str) -> list[tuple[str, Credit]]:
     """The lines have no ends."""
     _require_text(path)
-    prompts = chronicle.activity.prompts()
+    prompts = chronicle.activity.prompts
     with closing(chronicle.history()) as history:
         began = prompts[0].time if prompts else NOW
         renames = Renames(history, began)

@@ -2,30 +2,33 @@
 
 from __future__ import annotations
 
-import os
-import time
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from ckpt_tui.store.agents.kinds import Agent, agent_of, marked
 from ckpt_tui.store.agents.session import Session, Turn
 from ckpt_tui.store.base.cancelling import StillWanted
-from ckpt_tui.store.base.paths import inside, lineage
+from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.base.wording import local_time, one_line
 from ckpt_tui.store.evidence.journal import is_about
-from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Author
-from ckpt_tui.store.history.project import History
+from ckpt_tui.store.facts.events import BEGINNING, INSTANT, Actor, Author
+from ckpt_tui.store.history.answers import Answer
 from ckpt_tui.store.index.activity import Prompt
 from ckpt_tui.store.queries.checkpoints import Checkpoint, steps_in
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import POINT, name_of_time
-from ckpt_tui.store.queries.touches import DELETED, Touch, deletions, net_touches, touches_of_file, touches_under
+from ckpt_tui.store.queries.past import all_changes
+from ckpt_tui.store.queries.recent import Histories
+from ckpt_tui.store.queries.touches import Touch, deletions, net_touches, sides_of_touch, touches_of_file
 from ckpt_tui.store.restore.entries import Heading
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.snapshots.points import points_of
+
+# Each look further back takes in this many times as many prompts.
+_WIDENING = 8
 
 
 class Kind(StrEnum):
@@ -99,7 +102,7 @@ class Entry:
 
 def outline(chronicle: Chronicle) -> list[Entry]:
     """Newest first, and with no files. It opens no session, so it comes at once."""
-    entries = list(map(_prompt_entry, chronicle.activity.prompts()))
+    entries = list(map(_prompt_entry, chronicle.activity.prompts))
     entries += [_restore_entry(one) for one in Journal(chronicle.places).headings if is_about(one, chronicle.root)]
     for point in points_of(chronicle.places, chronicle.root):
         name = POINT + point.id
@@ -125,44 +128,68 @@ def _newest_first(entries: Iterable[Entry]) -> list[Entry]:
 
 
 class Log:
-    """Entries with their files, from a history of the sessions that they need."""
+    """Entries with their files. It opens the sessions that they need, is for one thread, and ends with `close`."""
 
-    def __init__(self, chronicle: Chronicle, history: History, still_wanted: StillWanted = lambda: True) -> None:
-        self._chronicle, self._history, self._still_wanted = chronicle, history, still_wanted
-        turns = {turn.id: turn for session in history.sessions for turn in session.turns}
-        self._turns = sorted(turns.values(), key=lambda turn: turn.time)
+    def __init__(self, chronicle: Chronicle, still_wanted: StillWanted = lambda: True) -> None:
+        self._chronicle, self._still_wanted = chronicle, still_wanted
+        self._histories = Histories(chronicle, still_wanted)
         self._checkpoints: dict[Turn, list[Checkpoint]] = {}
-        self._restores = {restore.time: restore for restore in history.journal.headings}
+        self._restores = {restore.id: restore for restore in Journal(chronicle.places).headings}
 
-    def _paths(self, folder: str) -> list[str]:
-        """The project's own log also has what its sessions edited elsewhere."""
-        history = self._history
-        paths = {path for path in history.changed_by_anyone(BEGINNING) if inside(path, folder)}
-        if folder == self._chronicle.root:
-            paths.update(path for source in history.sources.transcripts for path in source.edited(BEGINNING, NOW))
-        return sorted(paths)
+    def close(self) -> None:
+        self._histories.close()
 
     def knows_files_in(self, folder: str) -> bool:
-        return any(path != folder for path in self._paths(folder))
+        return any(path != folder for path in self._histories.paths_in(folder))
 
-    def of_folder(self, folder: str) -> list[Entry]:
-        """One entry a prompt. Only the project's own log has those that changed nothing."""
+    def of_folder(self, folder: str, since: float = BEGINNING) -> list[Entry]:
+        """One entry a prompt. Only the project's own log has those that changed nothing.
+
+        It is whole from the last prompt before `since`. Earlier entries have only what they changed after that.
+        """
         entries = outline(self._chronicle)
         by_id = {entry.id: entry for entry in entries}
         times = sorted(entry.time for entry in entries)
+        start = max((one.time for one in self._chronicle.activity.prompts if one.time <= since), default=BEGINNING)
         outside: dict[tuple[int, Author, str | None], list[Touch]] = defaultdict(list)
-        for touch in touches_under(self._history, self._paths(folder), self._still_wanted):
-            owner = self._owner_of(touch)
-            if owner in by_id:
-                by_id[owner].touches.append(touch)
+        for touch in self._touches_in(folder, start):
+            if touch.owner in by_id:
+                by_id[touch.owner].touches.append(touch)
             else:
-                pause = bisect_right(times, self._time_of(touch))
-                outside[pause, touch.actor.author, touch.actor.command].append(touch)
-        entries += [self._outside_entry(touches) for touches in outside.values()]
+                outside[bisect_right(times, touch.when), touch.actor.author, touch.actor.command].append(touch)
+        entries = [entry for entry in entries if entry.time >= start or entry.touches]
+        entries += map(_outside_entry, outside.values())
         for entry in entries:
             entry.files = net_touches(entry.touches or entry.files)
         is_whole = folder == self._chronicle.root
         return _newest_first(entry for entry in entries if entry.files or (is_whole and entry.kind is not Kind.OUTSIDE))
+
+    def _touches_in(self, folder: str, start: float) -> list[Touch]:
+        histories = self._histories
+        if start == BEGINNING:
+            files = all_changes(histories, folder)
+        else:
+            files = histories.changes_since(start, histories.paths_in(folder, start))
+        edited = self._chronicle.activity.edited_files() if folder == self._chronicle.root else set()
+
+        def belongs(path: str | None) -> bool:
+            return path is not None and (path in edited or inside(path, folder))
+
+        touches = (touch for path in sorted(files) for touch in files[path].touches if touch.when >= start)
+        return [touch for touch in touches if belongs(touch.path) or belongs(touch.moved_from)]
+
+    def latest_in(
+        self, folder: str, count: int, is_wanted: Callable[[Entry], bool] = lambda entry: True
+    ) -> list[Entry]:
+        """The newest entries that are wanted. It looks further back only while it has too few."""
+        prompts, reach = self._chronicle.activity.prompts, max(count, 1)
+        while reach < len(prompts):
+            start = prompts[-reach].time
+            entries = [entry for entry in self.of_folder(folder, start) if entry.time >= start and is_wanted(entry)]
+            if len(entries) >= count:
+                return entries[:count]
+            reach *= _WIDENING
+        return list(filter(is_wanted, self.of_folder(folder)))[:count]
 
     def steps_of(self, prompt: Entry) -> list[Entry]:
         """Those that changed a file, oldest first."""
@@ -173,35 +200,23 @@ class Log:
 
     def of_file(self, path: str) -> list[Entry]:
         """One entry a change, through the file's renames."""
-        return [self._entry_of([touch]) for touch in reversed(touches_of_file(self._history, path))]
+        return [self._entry_of([touch]) for touch in reversed(touches_of_file(self._histories.since(BEGINNING), path))]
 
     def deleted(self, folder: str) -> list[Entry]:
         """The files that are still gone, by what removed them."""
         by_actor: dict[object, list[Touch]] = defaultdict(list)
-        for touch in deletions(self._history, self._paths(folder), self._still_wanted):
+        paths = self._histories.paths_in(folder)
+        for touch in deletions(self._histories.since(BEGINNING), paths, self._still_wanted):
             is_undated = touch.actor.session_id is None and not touch.is_restore and not touch.actor.command
             by_actor[touch.time if is_undated else touch.actor].append(touch)
         return _newest_first(map(self._entry_of, by_actor.values()))
 
-    def since(self, entries: Iterable[Entry], moment: float) -> list[Entry]:
-        """An entry that was under way at the moment keeps only its later changes."""
-        kept = []
-        for entry in entries:
-            touches = entry.touches or entry.files
-            later = [touch for touch in touches if self._time_of(touch) > moment]
-            if entry.kind in (Kind.PROMPT, Kind.POINT) and entry.time >= moment:
-                kept.append(entry)
-            elif later or entry.time > moment:
-                is_cut = len(later) < len(touches)
-                kept.append(replace(entry, files=net_touches(later), touches=later) if is_cut else entry)
-        return kept
-
-    def _owner_of(self, touch: Touch) -> str | None:
-        """The id of the restore or the prompt that made it."""
-        if touch.is_restore and touch.time in self._restores:
-            return self._restores[touch.time].id
-        turn = self._history.turn_of(touch.actor)
-        return turn.id if turn else None
+    def sides_of(self, touch: Touch) -> tuple[Answer, Answer]:
+        """The file before it and after it."""
+        history = self._histories.since(touch.when)
+        if history.file(touch.path).reaches_back_to(history.since) < history.since:
+            history = self._histories.since(BEGINNING)
+        return sides_of_touch(history, touch)
 
     def _checkpoints_of(self, turn: Turn) -> list[Checkpoint]:
         if turn not in self._checkpoints:
@@ -211,49 +226,43 @@ class Log:
     def _entry_of(self, touches: list[Touch]) -> Entry:
         """The touches must all be one actor's."""
         touch = touches[0]
-        session, turn = self._history.session_of(touch.actor.session_id), self._history.turn_of(touch.actor)
-        if touch.is_restore and touch.time in self._restores:
-            entry = _restore_entry(self._restores[touch.time])
-        elif session and turn:
-            entry = _step_entry(session, self._checkpoints_of(turn), touch)
+        session_id, number = touch.actor.session_id, touch.actor.prompt_number
+        if touch.owner in self._restores:
+            entry = _restore_entry(self._restores[touch.owner])
+        elif session_id and number and (session := self._chronicle.with_id(session_id)):
+            entry = _step_entry(session, self._checkpoints_of(session.turns[number - 1]), touch)
         else:
-            entry = self._outside_entry(touches)
+            entry = _outside_entry(touches)
         entry.files = touches
         return entry
 
-    def _outside_entry(self, touches: list[Touch]) -> Entry:
-        actor = touches[0].actor
-        if actor.author is Author.OUTSIDE:
-            title = f"You ran {actor.label}" if actor.command else "You, or another program"
-        else:
-            title = f"{actor.label}, or someone else" if actor.command else "A session, or someone else"
-        before = max((touch.known_until for touch in touches), default=BEGINNING)
-        after = max(touch.time for touch in touches)
-        when = max(map(self._time_of, touches))
-        names = name_of_time(before if before > BEGINNING else when - INSTANT), name_of_time(after)
-        is_dated = all(touch.actor.command or touch.actor.started == touch.actor.ended for touch in touches)
-        return Entry(Kind.OUTSIDE, when, actor.author, title, *names, touches, command=actor.command, is_dated=is_dated)
 
-    def _time_of(self, touch: Touch) -> float:
-        """A change that was only found later is put at the latest time at which a person could have made it."""
-        if touch.actor.author is Author.UNKNOWN and touch.actor.command:
-            return min(touch.time, max(touch.known_until, touch.actor.ended))
-        if touch.time == NOW:
-            return max(touch.known_until, _folder_time(touch.path) if touch.action == DELETED else time.time())
-        place = bisect_right(self._turns, touch.time, key=lambda turn: turn.time)
-        turn = self._turns[place - 1] if place else None
-        was_only_found = touch.actor.started < touch.actor.ended and not touch.actor.command
-        if was_only_found and turn and touch.known_until < turn.time and touch.time <= turn.ended:
-            return turn.time - INSTANT
-        return touch.time
+def entries_since(entries: Iterable[Entry], moment: float) -> list[Entry]:
+    """An entry that was under way at the moment keeps only its later changes."""
+    kept = []
+    for entry in entries:
+        touches = entry.touches or entry.files
+        later = [touch for touch in touches if touch.when > moment]
+        if entry.kind in (Kind.PROMPT, Kind.POINT) and entry.time >= moment:
+            kept.append(entry)
+        elif later or entry.time > moment:
+            is_cut = len(later) < len(touches)
+            kept.append(replace(entry, files=net_touches(later), touches=later) if is_cut else entry)
+    return kept
 
 
-def _folder_time(path: str) -> float:
-    """A folder's time moves when a name goes from it."""
-    for folder in lineage(path)[1:]:
-        if os.path.isdir(folder):
-            return os.path.getmtime(folder)
-    return time.time()
+def _outside_entry(touches: list[Touch]) -> Entry:
+    actor = touches[0].actor
+    if actor.author is Author.OUTSIDE:
+        title = f"You ran {actor.label}" if actor.command else "You, or another program"
+    else:
+        title = f"{actor.label}, or someone else" if actor.command else "A session, or someone else"
+    before = max((touch.known_until for touch in touches), default=BEGINNING)
+    after = max(touch.time for touch in touches)
+    when = max(touch.when for touch in touches)
+    names = name_of_time(before if before > BEGINNING else when - INSTANT), name_of_time(after)
+    is_dated = all(touch.actor.command or touch.actor.started == touch.actor.ended for touch in touches)
+    return Entry(Kind.OUTSIDE, when, actor.author, title, *names, touches, command=actor.command, is_dated=is_dated)
 
 
 def _step_entry(session: Session, checkpoints: list[Checkpoint], touch: Touch) -> Entry:

@@ -93,7 +93,7 @@ def require_recorded(chronicle: Chronicle, moment: Moment) -> None:
     if moment.root or moment.time == NOW:
         return
     places, root = chronicle.places, chronicle.root
-    starts = [prompt.time for prompt in chronicle.activity.prompts()[:1]]
+    starts = [prompt.time for prompt in chronicle.activity.prompts[:1]]
     starts += [point.time for point in points_of(places, root)]
     starts += [entry.time for entry in Journal(places).headings if is_about(entry, root)]
     if not starts:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,8 +10,9 @@ from typing import NamedTuple
 
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.evidence.disk import last_change_above
 from ckpt_tui.store.facts.doubts import Certainty
-from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor
+from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Author
 from ckpt_tui.store.history.alike import timelines_of
 from ckpt_tui.store.history.answers import Answer, answer_of
 from ckpt_tui.store.history.last_known import listed_removal, removal_of
@@ -25,6 +27,8 @@ _MOVED_AWAY = "moved away"
 
 class Touch(NamedTuple):
     """`first` is the time of the first of the steps that it sums up, and `time` that of the last.
+
+    The log lists it at `when`, under the prompt or the restore whose id is `owner`.
 
     Before it, the file was last known at `known_until`. Its other changes nearest to this one are at `changed_last`
     and `changed_next`. Of a deleted file, `comes_back` says how surely it would, and `why_not` what is wrong.
@@ -42,6 +46,8 @@ class Touch(NamedTuple):
     changed_next: float = NOW
     comes_back: Certainty | None = None
     why_not: str = ""
+    when: float = NOW
+    owner: str = ""
 
     @property
     def outlook(self) -> str:
@@ -75,19 +81,29 @@ def _touches(history: History, timeline: FileTimeline) -> list[Touch]:
     touches = list(_touches_of_steps(timeline, root))
     left = {touch.path for touch in touches if touch.action in (DELETED, _MOVED_AWAY)}
     for path in timeline.paths - left:
-        if transition := listed_removal(history, timeline, path):
-            action = _way_of_leaving(transition, root)
-            touch = Touch(
-                path,
-                action,
-                transition.actor,
-                transition.time,
-                transition.time,
-                transition.is_restore,
-                known_until=transition.earliest,
-            )
+        if removal := listed_removal(history, timeline, path):
+            action, found = _way_of_leaving(removal, root), removal.time
+            touch = Touch(path, action, removal.actor, found, found, removal.is_restore, known_until=removal.earliest)
             insort(touches, touch, key=lambda touch: touch.time)
-    return touches
+    return [_placed(history, touch) for touch in touches]
+
+
+def _placed(history: History, touch: Touch) -> Touch:
+    owner = (touch.is_restore and history.restores.get(touch.time)) or history.turn_of(touch.actor)
+    return touch._replace(when=touch.time, owner=owner.id) if owner else touch._replace(when=_time_of(history, touch))
+
+
+def _time_of(history: History, touch: Touch) -> float:
+    """A change that was only found later is put at the latest time at which a person could have made it."""
+    if touch.actor.author is Author.UNKNOWN and touch.actor.command:
+        return min(touch.time, max(touch.known_until, touch.actor.ended))
+    if touch.time == NOW:
+        return max(touch.known_until, last_change_above(touch.path) if touch.action == DELETED else time.time())
+    turn = history.turn_at(touch.time)
+    was_only_found = touch.actor.started < touch.actor.ended and not touch.actor.command
+    if was_only_found and turn and touch.known_until < turn.time and touch.time <= turn.ended:
+        return turn.time - INSTANT
+    return touch.time
 
 
 def _touches_of_steps(timeline: FileTimeline, root: str) -> Iterator[Touch]:
@@ -119,14 +135,9 @@ def _is_worth_telling(history: History, touch: Touch) -> bool:
     return not touch.actor.command or is_project_file(touch.path, history.project.root)
 
 
-def touches_under(history: History, paths: list[str], still_wanted: StillWanted) -> Iterator[Touch]:
-    wanted = set(paths)
-    for timeline, _ in timelines_of(history, paths):
-        if not still_wanted():
-            return
-        for touch in _touches(history, timeline):
-            if (touch.path in wanted or touch.moved_from in wanted) and _is_worth_telling(history, touch):
-                yield touch
+def touches_in(history: History, timeline: FileTimeline) -> list[Touch]:
+    """Oldest first, and without what commands wrote beside the project or into its caches."""
+    return [touch for touch in _touches(history, timeline) if _is_worth_telling(history, touch)]
 
 
 def net_touches(touches: Iterable[Touch]) -> list[Touch]:
@@ -167,7 +178,7 @@ def _latest_name(touches: list[Touch], path: str) -> str:
     return path
 
 
-def deletions(history: History, paths: list[str], still_wanted: StillWanted) -> Iterator[Touch]:
+def deletions(history: History, paths: Iterable[str], still_wanted: StillWanted) -> Iterator[Touch]:
     """Of the files that are gone today, and not just moved."""
     gone = {path for path in paths if not history.now(path).exists}
     for timeline, _ in timelines_of(history, gone):

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from ckpt_tui.store.agents.claude import layout
 from ckpt_tui.store.agents.claude.flat_agents import flat_agents
@@ -84,10 +85,11 @@ def _copy_session(places: Places, transcript: str, *, for_good: bool) -> None:
     if inside(transcript, str(places.pins)):
         return
     from ckpt_tui.store.agents.claude.loader import load_session
+    from ckpt_tui.store.index.entries import IndexEntry
 
     session_id = layout.session_id(transcript)
     files = list(session_files(transcript))
-    session = load_session(transcript, cache=places.cache if for_good else None)
+    session = load_session(transcript, cache=partial(IndexEntry, places) if for_good else None)
     wanted = _without_excluded(files, session, understood_settings(places.settings))
     sources = {source: moved(source, str(places.client), str(places.pins)) for source in wanted}
     agents = {call.source.transcript for turn in session.turns for call in turn.calls}

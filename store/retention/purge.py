@@ -13,7 +13,6 @@ from ckpt_tui.store.agents.claude import layout
 from ckpt_tui.store.agents.claude.flat_agents import flat_agents
 from ckpt_tui.store.agents.claude.running import running_clients
 from ckpt_tui.store.agents.kinds import Ability, require
-from ckpt_tui.store.base.cached import discard_cached_sessions
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.files import names_in, remove, remove_tree
 from ckpt_tui.store.base.paths import inside
@@ -164,6 +163,5 @@ def purge(places: Places, plan: Purge) -> Collected:
             remove(path)
     # Deleted rows linger in free pages, the log and full-text segments. Only a new index is sure to lack them.
     discard_all(places.cache)
-    discard_cached_sessions(places.cache)
     Catalog(places).refresh()
     return collected

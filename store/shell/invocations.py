@@ -96,6 +96,10 @@ class _Walk:
         self._steps = steps
 
     def run(self, footing: Footing) -> None:
+        if words := self._source.bare_words:
+            self._shell.budget.spend(sum(map(len, words)))
+            self._stage(Stage(words), footing, _Piped())
+            return
         self._shell.budget.spend(self._source.root.descendant_count * PER_ITEM)
         self._block(self._source.root, footing)
         if self._source.root.has_error:

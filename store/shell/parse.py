@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import tree_sitter_bash
@@ -16,6 +17,9 @@ from tree_sitter import Language, Node, Parser
 
 MAX_COMMAND = 1_000_000
 _BASH = Language(tree_sitter_bash.language())
+_KEYWORDS = "if|then|elif|else|fi|for|select|while|until|do|done|case|in|esac|function|time|coproc"
+_DECLARATIONS = "export|declare|typeset|local|readonly|unset|unsetenv"
+_BARE_WORDS = re.compile(rf"(?!(?:{_KEYWORDS}|{_DECLARATIONS})\b)[\w./-]+(?: [\w./:-]+){{0,30}}", re.ASCII)
 _JOINED = frozenset({"list", "pipeline", "redirected_statement", "negated_command"})
 _REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
 _REDIRECT = re.compile(r"(\d*)(&>>|&>|>>|>&|>\||<<<|<&|<>|>|<)[ \t]*")
@@ -71,9 +75,14 @@ class Pipeline:
 class Source:
     def __init__(self, command: str) -> None:
         self._bytes = command.encode(errors="replace") + b"\n"
-        # Tree-sitter joins a line that starts with a backslash to the one before, so it is shown a letter there.
-        self.root = Parser(_BASH).parse(_LEADING_BACKSLASH.sub(b"\n_", self._bytes)).root_node
         self.may_substitute = "(" in command or "`" in command
+        # Many commands are one program with bare words, which need no parser.
+        self.bare_words = command.split(" ") if _BARE_WORDS.fullmatch(command) else None
+
+    @cached_property
+    def root(self) -> Node:
+        # Tree-sitter joins a line that starts with a backslash to the one before, so it is shown a letter there.
+        return Parser(_BASH).parse(_LEADING_BACKSLASH.sub(b"\n_", self._bytes)).root_node
 
     def text_of(self, node: Node) -> str:
         return self._bytes[node.start_byte : node.end_byte].decode(errors="replace")

@@ -9,16 +9,16 @@ import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
-from ckpt_tui.store.base.cached import UNUSABLE, CacheFile
+from ckpt_tui.store.base.cached import UNUSABLE, CacheEntry
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell import model, outside
 from ckpt_tui.store.shell.actions import Operation, Unnamed
 from ckpt_tui.store.shell.invocations import steps_of
 
-_WORTH_SAVING = 200
+_WORTH_SAVING = 20
 # Those of the sessions opened before, which a question about a whole project still needs.
-_MOST_HELD = 30_000
+_MOST_HELD = 100_000
 
 # A command's operations and its effects outside; None for one that is parsed when it is asked about.
 _Outcome = tuple[tuple[Operation, ...], tuple[str, ...]] | None
@@ -27,12 +27,12 @@ _Outcome = tuple[tuple[Operation, ...], tuple[str, ...]] | None
 def study(
     commands: Collection[str],
     patterns: tuple[str, ...],
-    file: CacheFile,
+    entry: CacheEntry,
     still_wanted: StillWanted,
     progress: Callable[[float], object],
 ) -> None:
     """Afterwards `operations_of` and `outside_effects` answer for those commands without parsing them."""
-    outcomes = _load(file, patterns)
+    outcomes = _load(entry, patterns)
     known = {command for some in outcomes.values() for command in some}
     new = [command for command in commands if command not in known]
     for number, command in enumerate(new):
@@ -45,7 +45,7 @@ def study(
         outcomes.setdefault(outcome, []).append(command)
         steps_of.cache_clear()  # the steps take more memory than all that is made of them
     if len(new) >= _WORTH_SAVING:
-        file.save([patterns, *([_packed(outcome), some] for outcome, some in outcomes.items())])
+        entry.save([patterns, *([_packed(outcome), some] for outcome, some in outcomes.items())])
     if len(model.REMEMBERED) > _MOST_HELD:
         model.REMEMBERED.clear()
         outside.REMEMBERED.clear()
@@ -56,9 +56,9 @@ def study(
             outside.REMEMBERED.setdefault(patterns, {}).update(dict.fromkeys(some, labels))
 
 
-def _load(file: CacheFile, patterns: tuple[str, ...]) -> dict[_Outcome, list[str]]:
+def _load(entry: CacheEntry, patterns: tuple[str, ...]) -> dict[_Outcome, list[str]]:
     try:
-        with file.values() as values:
+        with entry.values() as values:
             if tuple(next(values)) != patterns:
                 return {}
             return {_unpacked(outcome): list(map(sys.intern, commands)) for outcome, commands in values}

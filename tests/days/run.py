@@ -31,7 +31,7 @@ def enter(folder):
     return home / "shop", tools
 
 
-def played(folder, seed, *, hooks):
+def played(folder, seed, *, hooks, kind=Day):
     shop, tools = enter(folder)
     shop.mkdir(parents=True)
     tools.mkdir()
@@ -40,7 +40,7 @@ def played(folder, seed, *, hooks):
     if hooks:
         command = [Path(sys.executable).with_name("ckpt-tui"), "hooks", "install", "--yes"]
         subprocess.run(command, cwd=shop, check=True, capture_output=True)
-    return Day(Places.from_environment(), shop, seed, mix_of(seed), hooks=hooks)
+    return kind(Places.from_environment(), shop, seed, mix_of(seed), hooks=hooks)
 
 
 def judged(seed, *, hooks):

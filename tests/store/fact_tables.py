@@ -106,8 +106,11 @@ def line_of(*facts, **files):
     changes = (fact for theirs in files.values() for fact in theirs if isinstance(fact, Change) and not fact.restore)
     gaps += [Gap(change.actor, Reach.NAMED_FILES) for change in changes]
     long_calls = [gap.actor for gap in gaps if gap.reach is not Reach.PAUSE and gap.actor.ended - gap.actor.started > 2]
-    gaps += [Gap(actor, Reach.WAIT) for actor in long_calls]
-    return FileTimeline({f"/p/{name}": theirs for name, theirs in files.items()}, Gaps(gaps))
+
+    def has_a_wait(start, end):
+        return any(call.started < end and start < call.ended for call in long_calls)
+
+    return FileTimeline({f"/p/{name}": theirs for name, theirs in files.items()}, Gaps(gaps, has_a_wait))
 
 
 def told(found):

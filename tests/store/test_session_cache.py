@@ -1,17 +1,23 @@
 """A session that was read in part from the cache is the session that its transcript tells of."""
 
-import json
+import ast
 import os
-import shutil
+import sqlite3
 import stat
+from contextlib import closing
 from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
 
 import pytest
 
 from ckpt_tui.store.agents.claude import resuming
 from ckpt_tui.store.agents.claude.loader import load_session
-from ckpt_tui.store.base import cached, jsonl
+from ckpt_tui.store.base import jsonl
 from ckpt_tui.store.evidence.opening import open_session
+from ckpt_tui.store.index import entries
+from ckpt_tui.store.index.database import path_in
+from ckpt_tui.store.index.entries import IndexEntry
 from ckpt_tui.store.queries.summary import turn_facts
 from ckpt_tui.store.shell import invocations as steps
 from ckpt_tui.store.shell import model, outside
@@ -20,8 +26,7 @@ from tests.support import RECORDINGS, configure, edited, posix_only
 
 @pytest.fixture(autouse=True)
 def every_session_is_large(monkeypatch):
-    monkeypatch.setattr(resuming, "LARGE_SESSION", 0)
-    monkeypatch.setattr(resuming, "_SMALLEST_KEPT", 0)
+    monkeypatch.setattr(resuming, "SMALLEST_KEPT", 0)
 
 
 @pytest.fixture
@@ -38,13 +43,18 @@ def fields_of(session):
 
 
 def reopened(places, transcript):
-    session = load_session(str(transcript), cache=places.cache)
+    session = load_session(str(transcript), cache=partial(IndexEntry, places))
     assert fields_of(session) == fields_of(load_session(str(transcript)))
     return session
 
 
-def cache_files(places):
-    return sorted((places.cache / cached.FOLDER).iterdir())
+def ask_the_index(places, query, *values):
+    with closing(sqlite3.connect(path_in(places))) as database, database:
+        return database.execute(query, values).fetchall()
+
+
+def cached(places):
+    return {(Path(os.fsdecode(path)), kind) for path, kind in ask_the_index(places, "SELECT path, kind FROM entries")}
 
 
 @pytest.mark.parametrize(
@@ -57,7 +67,7 @@ def test_a_recording_that_grows_reads_the_same(name, recording, places):
         for sevenths in range(1, 8):
             transcript.write_bytes(whole[: len(whole) * sevenths // 7])
             reopened(places, transcript)
-    assert cache_files(places)
+    assert cached(places)
 
 
 def test_only_what_was_appended_is_read(stage, places, parsed):
@@ -69,10 +79,10 @@ def test_only_what_was_appended_is_read(stage, places, parsed):
     before = stage.transcript.read_bytes()
     stage.prompt("More")
     parsed.clear()
-    load_session(str(stage.transcript), cache=places.cache)
+    load_session(str(stage.transcript), cache=partial(IndexEntry, places))
     assert b"".join(parsed) == stage.transcript.read_bytes()[len(before) :]
     parsed.clear()
-    assert len(load_session(str(stage.transcript), cache=places.cache).turns) == 3
+    assert len(load_session(str(stage.transcript), cache=partial(IndexEntry, places)).turns) == 3
     assert parsed == []
 
 
@@ -99,57 +109,52 @@ def test_a_rewritten_transcript_is_read_again(how, stage, places):
     assert "secret" not in str(fields_of(reopened(places, stage.transcript)))
 
 
-@pytest.mark.parametrize("how", ["a word", "cut short", "empty", "another session's", "another release's", "a folder"])
+@pytest.mark.parametrize("how", ["a word", "a row", "the end", "another session's", "another release's", "no database"])
 def test_a_bad_cache_is_ignored(how, stage, places, monkeypatch):
     edited(stage)
     reopened(places, stage.transcript)
-    (file,) = cache_files(places)
-    whole = file.read_bytes()
+    index, entry = Path(path_in(places)), IndexEntry(places, str(stage.transcript), "state")
     if how == "another session's":
         fork = stage.fork("Other")
         fork.prompt("Elsewhere")
+        ask_the_index(places, "DELETE FROM entries")
         reopened(places, fork.transcript)
-        shutil.copy(next(other for other in cache_files(places) if other != file), file)
+        ask_the_index(places, "UPDATE OR REPLACE entries SET path = ?", os.fsencode(stage.transcript))
     elif how == "another release's":
-        ours = cached.CacheFile(places.cache, str(stage.transcript), "state")
-        with ours.values() as values:
-            altered = json.loads(json.dumps(list(values)).replace("a.txt", "b.txt"))
+        with entry.values() as values:
+            altered = ast.literal_eval(repr(list(values)).replace("a.txt", "b.txt"))
         with monkeypatch.context() as patch:
-            patch.setattr(cached, "_version", lambda: "another")
-            cached.CacheFile(places.cache, str(stage.transcript), "state").save(altered)
-    elif how == "a folder":
-        file.unlink()
-        file.mkdir()
+            patch.setattr(entries, "_code_version", lambda: 1)
+            entry.save(altered)
+    elif how in ("a row", "the end"):
+        ask_the_index(places, f"DELETE FROM entries WHERE place {'=' if how == 'a row' else '>'} 7")
     else:
-        file.write_bytes({"a word": whole.replace(b"a.txt", b"b.txt"), "cut short": whole[:-300], "empty": b""}[how])
+        assert b"a.txt" in index.read_bytes()
+        index.write_bytes(index.read_bytes().replace(b"a.txt", b"b.txt") if how == "a word" else b"junk" * 9000)
     assert reopened(places, stage.transcript).turns[0].calls
 
 
 def test_a_reading_that_was_stopped_is_not_kept(stage, places):
     for number in range(60):
         stage.prompt(f"Step {number}")
-    assert len(load_session(str(stage.transcript), lambda: False, cache=places.cache).turns) < 60
+    assert len(load_session(str(stage.transcript), lambda: False, cache=partial(IndexEntry, places)).turns) < 60
     assert len(reopened(places, stage.transcript).turns) == 60
 
 
 @posix_only
 def test_the_cache_is_private(stage, places):
     reopened(places, edited(stage).transcript)
-    (file,) = cache_files(places)
+    file = Path(path_in(places))
     assert [stat.S_IMODE(path.stat().st_mode) for path in (file.parent, file)] == [0o700, 0o600]
 
 
-def test_the_cache_is_bounded_and_forgets_transcripts_that_are_gone(stage, places, monkeypatch):
-    one, two = edited(stage).fork("One"), stage.fork("Two")
-    reopened(places, stage.transcript)
+def test_the_cache_forgets_transcripts_that_are_gone(stage, places, cli):
+    fork = edited(stage).fork("One")
+    for session in (stage, fork):
+        cli.json("checkpoints", session.transcript.stem)
     stage.transcript.unlink()
-    reopened(places, one.transcript)
-    (file,) = cache_files(places)
-    os.utime(file, (1, 1))
-    monkeypatch.setattr(cached, "MOST_BYTES", file.stat().st_size * 3 // 2)
-    reopened(places, two.transcript)
-    assert len(cache_files(places)) == 1
-    assert not file.exists()
+    cli.json("sessions")
+    assert cached(places) == {(fork.transcript, "state")}
 
 
 def with_many_commands(stage):
@@ -187,7 +192,9 @@ def test_commands_are_parsed_once_and_mean_the_same(stage, places):
 def test_purge_leaves_none_of_its_words(stage, places, cli):
     with_many_commands(stage)
     cli.json("checkpoints", stage.transcript.stem)
-    assert [b"zebrafish" in file.read_bytes() for file in cache_files(places)] == [True, True]
+    assert cached(places) == {(stage.transcript, "state"), (stage.transcript, "commands")}
+    (places.cache / "sessions").mkdir()
+    (places.cache / "sessions" / "of-an-earlier-release.state").write_text("zebrafish")
     cli.json("purge", stage.transcript.stem, "--yes")
     ours = [path for folder in (places.cache, places.data) for path in folder.rglob("*") if path.is_file()]
     assert [path for path in ours if b"zebrafish" in path.read_bytes()] == []
@@ -199,7 +206,7 @@ def test_a_pinned_copy_is_verified_though_it_is_cached(stage, places, cli):
     stage.transcript.unlink()
     cli.json("checkpoints", session)
     (pinned,) = places.pins.glob("projects/*/*.jsonl")
-    assert cached.CacheFile(places.cache, str(pinned), "state").path.exists()
+    assert (pinned, "state") in cached(places)
     with pinned.open("ab") as file:
         file.write(b"{}\n")
     assert "is damaged" in cli.run("checkpoints", session).err

@@ -17,6 +17,7 @@ from ckpt_tui.store.agents.session import TICK, Act, Call, Source
 from ckpt_tui.store.base.paths import normal
 
 _SHORTEST_COMMAND = 0.002
+_ACTS_ON_A_FILE = dict.fromkeys(EDITING_TOOLS, Act.EDIT) | {"Read": Act.READ}
 _HOOK = "hook"
 _OUR_HOOK = re.compile(r"ckpt[-_]tui")
 _HOOK_REPORTED_LATE = 0.1
@@ -70,27 +71,27 @@ class CallCollector:
         elif use_id := record.finished_call:
             self._finished[use_id] = record.time
 
-    def feed(self, record: Record, time: float) -> None:
+    def feed(self, record: Record, time: float, cwd: str) -> None:
         if record.kind is Kind.REPLY:
             for use in record.tool_uses:
-                self._start(use, record, time)
+                self._start(use, record, time, sys.intern(cwd))
         elif record.kind is Kind.RESULT:
             if record.agent_id:
                 self.agents[record.agent_id] = time
             for result in record.tool_results:
                 self._finish(result, record, time)
         elif record.kind is Kind.TYPED_SHELL:
-            self._done.append(ClaudeCall(Act.SHELL, record.text, self._source, time, time, record.cwd))
+            self._done.append(ClaudeCall(Act.SHELL, record.text, self._source, time, time, cwd))
         elif record.kind is Kind.NOTE:
             if path := record.touched_file:
-                path = normal(path, record.cwd)
+                path = normal(path, cwd)
                 self._done.append(ClaudeCall(Act.TOUCHED, path, self._source, time, time, use_spot=record.spot))
                 self._done[-1].tool = _HOOK if record.blames_a_hook else ""
             elif record.ends_typed_shell and self._done and self._done[-1].act is Act.SHELL:
                 self._done[-1].ended = time
             for command, seconds in record.stop_hooks:
                 if not _OUR_HOOK.search(command):
-                    started, cwd = time - seconds - _HOOK_REPORTED_LATE, sys.intern(record.cwd)
+                    started, cwd = time - seconds - _HOOK_REPORTED_LATE, sys.intern(cwd)
                     self._done.append(ClaudeCall(Act.HOOK, sys.intern(command), self._source, started, time, cwd))
 
     def calls(self) -> list[Call]:
@@ -118,20 +119,17 @@ class CallCollector:
         self._waiting = {use.id: (use, call) for use, call in waiting}
         self._done = list(unpack(ClaudeCall, values, converters))
 
-    def _start(self, use: ToolUse, record: Record, time: float) -> None:
-        cwd = sys.intern(record.cwd)
-        if use.path and use.name in EDITING_TOOLS:
-            act, subject = Act.EDIT, sys.intern(normal(use.path, cwd))
-        elif use.path and use.name == "Read":
-            act, subject = Act.READ, sys.intern(normal(use.path, cwd))
-        elif use.command:
-            act, subject = Act.SHELL, use.command
+    def _start(self, use: ToolUse, record: Record, time: float, cwd: str) -> None:
+        if use.name in _ACTS_ON_A_FILE and (path := use.path):
+            act, subject = _ACTS_ON_A_FILE[use.name], sys.intern(normal(path, cwd))
+        elif command := use.command:
+            act, subject = Act.SHELL, command
         elif use.name.startswith("mcp__"):
             act, subject = Act.REMOTE, sys.intern(use.name)
         else:
             return
         call = ClaudeCall(act, subject, self._source, time, time, cwd, record.spot, tool=sys.intern(use.name))
-        call.use_id = use.id if act in (Act.SHELL, Act.REMOTE) else ""
+        call.use_id = "" if use.name in _ACTS_ON_A_FILE else use.id
         self._waiting[use.id] = use, call
 
     def _after_its_batch(self, call: Call, time: float) -> float:
@@ -149,17 +147,19 @@ class CallCollector:
         if result.use_id not in self._waiting:
             return
         use, call = self._waiting.pop(result.use_id)
-        if (result.never_ran and not record.was_stopped) or (result.failed and call.act in (Act.EDIT, Act.READ)):
+        is_a_command = call.act is Act.SHELL
+        if result.failed and (use.name in _ACTS_ON_A_FILE or (result.never_ran and not record.was_stopped)):
             return
         if call.started < began < time:
             call.started = began
-        elif call.act is Act.SHELL:
+        elif is_a_command:
             call.started = self._after_its_batch(call, time)
-        call.ended, call.result_spot, call.succeeded = time, record.spot, result.succeeded(use)
-        call.went_on = call.act is Act.SHELL and result.went_on(use)
+        call.ended, call.result_spot = time, record.spot
+        call.went_on = is_a_command and result.went_on(use)
+        call.succeeded = not call.went_on and result.ended_well(use)
         self._done.append(call)
         if call.act is Act.EDIT:
-            call.added, call.removed = _line_counts(result.change(use))
+            call.added, call.removed = _signs_in(result.patch_lines) or _line_counts(result.change(use))
         for path, change in result.shell_changes(call.cwd).items():
             changed = ClaudeCall(Act.SHELL_CHANGE, path, self._source, call.started, time, call.cwd, call.use_spot)
             changed.result_spot, changed.use_id = record.spot, call.use_id
@@ -167,10 +167,14 @@ class CallCollector:
             self._done.append(changed)
 
 
+def _signs_in(lines: list[str]) -> tuple[int, int] | None:
+    signs = [line[:1] for line in lines]
+    return (signs.count("+"), signs.count("-")) if signs else None
+
+
 def _line_counts(change: Change) -> tuple[int, int]:
-    if change.hunks:
-        signs = [line[:1] for hunk in change.hunks for line in hunk.lines]
-        return signs.count("+"), signs.count("-")
+    if counts := _signs_in([line for hunk in change.hunks or () for line in hunk.lines]):
+        return counts
     if isinstance(change, Edit):
         pairs = [(edit.new.splitlines(), edit.old.splitlines()) for edit in change.replacements]
     elif isinstance(change, Write):

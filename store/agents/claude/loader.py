@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 from ckpt_tui.store.agents.claude import layout
@@ -22,10 +21,13 @@ from ckpt_tui.store.agents.claude.subagents import subagent_calls, subagents_of
 from ckpt_tui.store.agents.git_status import parse_git_start
 from ckpt_tui.store.agents.session import KEPT_PROMPT_LENGTH, TICK, Session, Source, Turn
 from ckpt_tui.store.agents.titles import NO_PROMPTS, SUMMARY_RANK, title_of_prompt
+from ckpt_tui.store.base.cached import Cache
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.wording import one_line
 
-_KEEPS_TIME = (Kind.PROMPT, Kind.REPLY, Kind.RESULT, Kind.TYPED_SHELL)
+_ANSWERS = (Kind.REPLY, Kind.RESULT)
+_KEEPS_TIME = (*_ANSWERS, Kind.PROMPT, Kind.TYPED_SHELL)
+_BESIDE_THE_CHAIN = (Kind.SNAPSHOT, Kind.TITLE, Kind.RELOCATED)
 _MAX_ANCESTORS = 8
 
 
@@ -34,17 +36,17 @@ def load_session(
     still_wanted: StillWanted = lambda: True,
     depth: int = 0,
     *,
-    cache: Path | None = None,
+    cache: Cache | None = None,
     progress: Callable[[float], object] = lambda share: None,
 ) -> Session:
     """If `still_wanted` turns false, the session comes back cut short. `progress` is given the share that is done.
 
-    With the `cache` folder, a large session is read only from where the last reading stopped.
+    With a `cache`, a session of some size is read only from where the last reading stopped.
     """
     require_whole(transcript)
-    with closing(SessionReader(_size_with_agents(transcript), cache, still_wanted, progress)) as session_reader:
-        loader = session_reader.read(lambda: _Loader(transcript))
-        session = loader.finish(session_reader)
+    session_reader = SessionReader(_size_with_agents(transcript), cache, still_wanted, progress)
+    loader = session_reader.read(lambda: _Loader(transcript))
+    session = loader.finish(session_reader)
     if loader.forked_from and depth < _MAX_ANCESTORS:
         _borrow_snapshots(session, loader.inherited, layout.sibling(transcript, loader.forked_from), depth, cache)
     return session
@@ -58,7 +60,7 @@ def _size_with_agents(transcript: str) -> int:
     return size
 
 
-def _borrow_snapshots(session: Session, inherited: set[str], parent: str, depth: int, cache: Path | None) -> None:
+def _borrow_snapshots(session: Session, inherited: set[str], parent: str, depth: int, cache: Cache | None) -> None:
     """Some releases branch without the checkpoints; the parent still has them."""
     missing = inherited - {snapshot.message_id for snapshot in session.snapshots}
     if missing and parent != session.transcript and os.path.isdir(layout.backup_folder(parent)):
@@ -89,7 +91,7 @@ class _Loader:
         self._backups = BackupCollector(layout.backup_folder(transcript))
         # Turns are named by number, with 0 for none.
         self._turn_of = Seen()
-        self._live = 0
+        self._live, self._latest_uuid = 0, ""
         self._time = 0.0
         self._title_rank, self._title = 0, ""
         self._summaries: list[tuple[int, str]] = []
@@ -98,20 +100,25 @@ class _Loader:
         self._git_status = ("", 0.0, "")
 
     def feed(self, record: Record) -> None:
-        self._note_damage()
-        if record.kind is Kind.SNAPSHOT:
-            self._backups.feed(record.snapshot)
-        elif record.kind is Kind.TITLE:
-            self._feed_title(record)
-        elif record.kind is Kind.RELOCATED:
-            if record.cwd:
-                self.session.cwd = record.cwd
-                self._backups.relocations.append(record.cwd)
+        if self.reader.unreadable:
+            self._note_damage()
+        if record.kind in _BESIDE_THE_CHAIN:
+            self._feed_other(record)
         elif not record.uuid:
             self._calls.note_time(record)
         elif self._turn_of.get(key := key_of(record.uuid)) is None:
             self._feed_message(record)
             self._turn_of.add(key, self._live)
+            self._latest_uuid = record.uuid
+
+    def _feed_other(self, record: Record) -> None:
+        if record.kind is Kind.SNAPSHOT:
+            self._backups.feed(record.snapshot)
+        elif record.kind is Kind.TITLE:
+            self._feed_title(record)
+        elif record.cwd:
+            self.session.cwd = record.cwd
+            self._backups.relocations.append(record.cwd)
 
     def _feed_title(self, record: Record) -> None:
         rank, title = record.title
@@ -121,33 +128,33 @@ class _Loader:
             self._title_rank, self._title = rank, title
 
     def _feed_message(self, record: Record) -> None:
-        session = self.session
+        session, kind, cwd = self.session, record.kind, record.cwd
         time = max(self._time + TICK, record.time)
         # A summary is stamped later than the messages that are kept after it, so it must not move the clock.
-        if record.kind in _KEEPS_TIME:
+        if kind in _KEEPS_TIME:
             self._time = time
-        self._calls.feed(record, time)
+        self._calls.feed(record, time, cwd)
         if record.sidechain:
             return
-        cwd = record.cwd
         if cwd and not session.root:
             session.root = layout.start_folder(session.transcript, cwd)
         self._backups.note_cwd(time, cwd)
-        latest = session.turns[-1] if session.turns else None
+        parent = record.parent
         # A parent that was never written, or not yet, is damage: carry on from the record before.
-        parents_turn = self._turn_of.get(key_of(record.parent)) if record.parent else None
-        if parents_turn is not None:
+        if parent and parent != self._latest_uuid and (parents_turn := self._turn_of.get(key_of(parent))) is not None:
             self._live = parents_turn
-        if record.kind is Kind.PROMPT:
-            starts_over = not (record.parent or self._compacted)
+        if kind in _ANSWERS:
+            if session.turns:
+                latest = session.turns[-1]
+                latest.answered, latest.ended = latest.answered or time, time
+        elif kind is Kind.PROMPT:
+            starts_over = not (parent or self._compacted)
             self._start_turn(record, time, None if starts_over else self._turn(self._live))
-        elif record.kind is Kind.BOUNDARY:
+        elif kind is Kind.BOUNDARY:
             self._compacted, self._has_history = len(session.turns), True
-        elif record.kind is Kind.COMMAND and not latest and record.text == "/clear":
+        elif kind is Kind.COMMAND and not session.turns and record.text == "/clear":
             session.cleared_at = record.time
-        elif latest and record.kind in (Kind.REPLY, Kind.RESULT):
-            latest.answered, latest.ended = latest.answered or time, time
-        elif record.kind is Kind.NOTE and self._at_the_start and record.git_status:
+        elif kind is Kind.NOTE and self._at_the_start and record.git_status:
             self._git_status = record.git_status, time, cwd
 
     @property

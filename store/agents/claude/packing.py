@@ -1,4 +1,4 @@
-"""Many records of one dataclass as JSON values: a piece at a time, and by column, which is quick to read back."""
+"""Many records of one dataclass as plain values: a piece at a time, and by column, which is quick to read back."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Packed = TypeVar("Packed", bound="DataclassInstance")
-# By field, for those that JSON can't hold as they are.
+# By field, for those that are not plain.
 Converters = Mapping[str, Callable[[Any], Any]]
 _AT_A_TIME = 2000
 

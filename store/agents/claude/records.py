@@ -61,7 +61,7 @@ class Preserved(NamedTuple):
 
 
 _TITLE_FIELDS = {"summary": (SUMMARY_RANK, "summary"), "ai-title": (2, "aiTitle"), "custom-title": (3, "customTitle")}
-_RESULT = Kind.RESULT
+_RESULT, _RELOCATED = Kind.RESULT, Kind.RELOCATED  # an enum's members are slow to look up
 _BY_TYPE = {
     "assistant": Kind.REPLY,
     "attachment": Kind.NOTE,
@@ -161,8 +161,8 @@ class Record:
 
     @property
     def cwd(self) -> str:
-        folder = as_text(self._raw.get("relocatedCwd" if self.kind is Kind.RELOCATED else "cwd"))
-        return folder and normal(folder)
+        folder = self._raw.get("relocatedCwd" if self.kind is _RELOCATED else "cwd")
+        return normal(folder) if folder and type(folder) is str else ""
 
     @property
     def branch(self) -> str:

@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import os
+import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, BinaryIO, NamedTuple, Protocol, TypeVar
 
 from ckpt_tui.store.agents.claude.lines import Transcript, records_at
 from ckpt_tui.store.agents.claude.records import Record
-from ckpt_tui.store.base.cached import UNUSABLE, CacheFile, checksum_of, tidy
+from ckpt_tui.store.base.cached import UNUSABLE, Cache, CacheEntry
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.system import change_time
 
-# A smaller session is read in about a tenth of a second.
-LARGE_SESSION = 8_000_000
-_SMALLEST_KEPT = 100_000
+# A smaller transcript is read about as quickly as its entry in the cache.
+SMALLEST_KEPT = 200_000
+_BLOCK = 1 << 18
 # Saving again takes about as long as reading this share of the transcript.
 _WORTH_SAVING_AGAIN = 0.02
 _RECORDS_BETWEEN_LOOKS = 64
 
 
 class Gatherer(Protocol):
-    """Is fed the records of `reader`. `restore` is given the values of `state`, after a trip through JSON."""
+    """Is fed the records of `reader`. `restore` is given the values of `state`, which must be plain."""
 
     reader: Transcript
 
@@ -46,39 +46,34 @@ _NO_PREFIX = _Prefix([], 0, 0)
 
 
 class SessionReader:
-    """Reads a session's transcripts. With no `cache` folder, it reads each one whole.
+    """Reads a session's transcripts. With no `cache`, it reads each one whole.
 
     `progress` is given the share of their `size` that is done.
     """
 
     def __init__(
-        self, size: int, cache: Path | None, still_wanted: StillWanted, progress: Callable[[float], object]
+        self, size: int, cache: Cache | None, still_wanted: StillWanted, progress: Callable[[float], object]
     ) -> None:
-        self._cache = cache if size >= LARGE_SESSION else None
+        self._cache = cache
         self._size, self._still_wanted, self._progress = size, still_wanted, progress
         self._done = 0
-        self._has_saved = False
 
     def read(self, begin: Callable[[], Some]) -> Some:
         """`begin` makes a gatherer that has been fed nothing."""
         gatherer = begin()
         path = gatherer.reader.path
-        if self._cache and os.path.getsize(path) >= _SMALLEST_KEPT:
-            file = CacheFile(self._cache, path, "state")
-            prefix = _resume(gatherer, file)
+        if self._cache and os.path.getsize(path) >= SMALLEST_KEPT:
+            entry = self._cache(path, "state")
+            prefix = _resume(gatherer, entry)
             if prefix is None:
                 gatherer, prefix = begin(), _NO_PREFIX
-            self._feed_and_save(gatherer, file, prefix)
+            self._feed_and_save(gatherer, entry, prefix)
         else:
             self._feed(gatherer)
         for record in gatherer.reader.held:
             gatherer.feed(record)
         self._done += gatherer.reader.offset
         return gatherer
-
-    def close(self) -> None:
-        if self._cache and self._has_saved:
-            tidy(self._cache)
 
     def _feed(self, gatherer: Gatherer) -> bool:
         """Returns False if the reading was given up."""
@@ -90,7 +85,7 @@ class SessionReader:
                     return False
         return True
 
-    def _feed_and_save(self, gatherer: Gatherer, file: CacheFile, prefix: _Prefix) -> None:
+    def _feed_and_save(self, gatherer: Gatherer, entry: CacheEntry, prefix: _Prefix) -> None:
         reader = gatherer.reader
         status = os.stat(reader.path)
         if status.st_size - prefix.size < _WORTH_SAVING_AGAIN * status.st_size:
@@ -99,11 +94,10 @@ class SessionReader:
         # The stamp and checksum are taken first. If the bytes change before they are read, neither will match again.
         stamp = _stamp(reader.path, status)
         with open(reader.path, "rb", buffering=0) as transcript:
-            checksum = checksum_of(transcript, prefix.size, status.st_size, prefix.checksum)
+            checksum = _checksum_of(transcript, prefix.size, status.st_size, prefix.checksum)
         reader.stop = status.st_size
         if self._feed(gatherer) and reader.offset <= status.st_size:
-            file.save(_values(gatherer, _Prefix(stamp, status.st_size, checksum)))
-            self._has_saved = True
+            entry.save(_values(gatherer, _Prefix(stamp, status.st_size, checksum)))
 
 
 def _stamp(path: str, status: os.stat_result) -> list[float]:
@@ -112,16 +106,16 @@ def _stamp(path: str, status: os.stat_result) -> list[float]:
 
 def _values(gatherer: Gatherer, prefix: _Prefix) -> Iterator[object]:
     reader = gatherer.reader
-    yield prefix
+    yield tuple(prefix)
     yield reader.offset, reader.unreadable, [record.spot for record in reader.held]
     yield from gatherer.state()
 
 
-def _resume(gatherer: Gatherer, file: CacheFile) -> _Prefix | None:
+def _resume(gatherer: Gatherer, entry: CacheEntry) -> _Prefix | None:
     """After None the gatherer may be half restored."""
     reader = gatherer.reader
     try:
-        with file.values() as values:
+        with entry.values() as values:
             prefix = _Prefix(*next(values))
             if not _still_begins_with(reader.path, prefix):
                 return None
@@ -139,4 +133,11 @@ def _still_begins_with(path: str, prefix: _Prefix) -> bool:
         status = os.fstat(transcript.fileno())
         if _stamp(path, status) == prefix.stamp:
             return True
-        return status.st_size >= prefix.size and checksum_of(transcript, 0, prefix.size) == prefix.checksum
+        return status.st_size >= prefix.size and _checksum_of(transcript, 0, prefix.size) == prefix.checksum
+
+
+def _checksum_of(file: BinaryIO, start: int, stop: int, so_far: int = 0) -> int:
+    file.seek(start)
+    for offset in range(start, stop, _BLOCK):
+        so_far = zlib.crc32(file.read(min(_BLOCK, stop - offset)), so_far)
+    return so_far

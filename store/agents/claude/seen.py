@@ -13,7 +13,7 @@ from ckpt_tui.store.agents.claude.packing import next_pieces, pieces
 
 def key_of(uuid: str) -> int:
     """The key takes a third of the uuid's memory, and unlike `hash` is the same in every run."""
-    return int.from_bytes(blake2b(uuid.encode(errors="surrogatepass"), digest_size=8).digest()) >> 4
+    return int.from_bytes(blake2b(uuid.encode("utf-8", "surrogatepass")).digest()[:8]) >> 4
 
 
 class Seen:

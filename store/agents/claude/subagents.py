@@ -71,7 +71,7 @@ class _SubagentGatherer:
             self._seen.add(record.uuid)
             self._time = max(self._time + TICK, record.time)
             self.note_damage()
-            self.collector.feed(record, self._time)
+            self.collector.feed(record, self._time, record.cwd)
 
     def note_damage(self) -> None:
         self.unreadable_at += [self._time] * (self.reader.unreadable - len(self.unreadable_at))

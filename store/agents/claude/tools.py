@@ -87,10 +87,10 @@ class ToolResult:
     def never_ran(self) -> bool:
         return self.failed and self.text.startswith(_NEVER_RAN)
 
-    def succeeded(self, use: ToolUse) -> bool:
-        """Whether the call ran to its end, and ended well."""
-        ended_badly = self.failed or any(map(self._details.get, _NOT_A_SUCCESS))
-        return not (ended_badly or self.went_on(use) or (use.command and skipped_a_part(self.text)))
+    def ended_well(self, use: ToolUse) -> bool:
+        if self.failed or any(map(self._details.get, _NOT_A_SUCCESS)):
+            return False
+        return not (use.name in SHELL_TOOLS and skipped_a_part(self.text))
 
     def went_on(self, use: ToolUse) -> bool:
         """Whether its command was still running, in the background."""
@@ -101,9 +101,9 @@ class ToolResult:
         return bool(use.command and _WENT_ON.match(self.text))
 
     def shell_changes(self, cwd: str) -> dict[str, ShellChange]:
-        diff = as_dict(self._details.get("bashEditDiff"))
-        if not diff:
+        if "bashEditDiff" not in self._details:
             return {}
+        diff = as_dict(self._details["bashEditDiff"])
         created, deleted = as_list(diff.get("createdFiles")), as_list(diff.get("deletedFiles"))
         named = map(as_text, as_list(diff.get("changedFiles")))
         changes = {path: ShellChange(path in created, path in deleted, None) for path in named}
@@ -113,6 +113,11 @@ class ToolResult:
                 file.get("created") is True, file.get("deleted") is True, hunks
             )
         return {normal(path, cwd): change for path, change in changes.items() if path}
+
+    @property
+    def patch_lines(self) -> list[str]:
+        hunks = as_list(self._details.get("structuredPatch"))
+        return [line for hunk in hunks for line in as_list(as_dict(hunk).get("lines")) if type(line) is str]
 
     def change(self, use: ToolUse) -> Change:
         """What a successful call of an editing tool did. The result's strings outrank the call's."""

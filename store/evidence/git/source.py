@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -11,11 +11,12 @@ from ckpt_tui.store.agents.session import Session
 from ckpt_tui.store.base.paths import moved
 from ckpt_tui.store.evidence.calls import GitRun
 from ckpt_tui.store.evidence.git.rewrites import gap_of
+from ckpt_tui.store.evidence.git.settings import basis_of
 from ckpt_tui.store.evidence.git.staging import renames_in
 from ckpt_tui.store.evidence.git.start import start_of
 from ckpt_tui.store.evidence.git.stories import Stories
 from ckpt_tui.store.evidence.git.story import Story
-from ckpt_tui.store.facts.events import Fact, Gap
+from ckpt_tui.store.facts.events import NOW, Fact, Gap
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.worktrees import worktree_of
@@ -114,6 +115,28 @@ class GitSource:
             for story in self._stories.all[self._stories.place_at(since) :]:
                 paths.update(_path_of(name, self._root) for name in story.changed(since))
         return {path for path in paths if not self._is_left_out(_name_of(path, self._root) or "", path)}
+
+    def left_alone(self, paths: Iterable[str], since: float, until: float = NOW) -> set[str]:
+        """Those that a status on either side of that time shows as git had them, with no change in between."""
+        first, end = self._stories.place_at(since), self._stories.first_surely_after(until)
+        during = self._stories.all[first:end]
+        if not during or during[0].began > since:
+            return set()
+        # The last story's changes take in today's status.
+        sides = [during[0]] if end is None else [during[0], self._stories.all[end]]
+        try:
+            changed = {name for story in during for name in story.changed(since)}
+            names = {path: name for path in paths if (name := _name_of(path, self._root)) and name not in changed}
+            return {path for path, name in names.items() if all(story.settles(name) for story in sides)}
+        except NoGit:
+            return set()
+
+    def basis(self, until: float) -> object:
+        """Differs once git would tell another story of the time before that."""
+        try:
+            return self._repository and basis_of(self._repository, until)
+        except NoGit:
+            return None
 
     def close(self) -> None:
         if self._repository:

@@ -17,7 +17,7 @@ from ckpt_tui.store.evidence.git.commits import Commits
 from ckpt_tui.store.evidence.git.rewrites import Checkout, Rewrites
 from ckpt_tui.store.evidence.git.settings import has_same_settings
 from ckpt_tui.store.evidence.git.staging import staged_before
-from ckpt_tui.store.evidence.git.start import Listing, Start
+from ckpt_tui.store.evidence.git.start import Start
 from ckpt_tui.store.evidence.git.stashes import stashed, stashes_since
 from ckpt_tui.store.evidence.git.times import Stop, dated
 from ckpt_tui.store.evidence.git.versions import Versions
@@ -159,6 +159,14 @@ class Story:
             return name in self._start.listed.files
         return time >= self._commits.stops[-1].time or len(self._commits.stops) == 1
 
+    def settles(self, name: str) -> bool:
+        """Whether the status proves that the file was as in the commit, or that there was none."""
+        if not self.has_a_whole_status or name in self._start.listed.files:
+            return False
+        if self._objects.file(self._start.commit, name):
+            return self._versions.is_watched(name)
+        return any(absence.load() for absence in self._at_the_start(name, None))
+
     def was_unsaved(self, name: str) -> bool:
         """Whether the status shows a file that was changed or untracked."""
         return self._start.listed.files.get(name) is Mark.DIFFERENT
@@ -177,10 +185,6 @@ class Story:
     @cached_property
     def tracked_later(self) -> set[str]:
         return self._commits.steps.keys() | self._start.listed.staged
-
-    @property
-    def listed(self) -> Listing:
-        return self._start.listed
 
     def changed(self, since: float) -> Iterator[str]:
         yield from self._start.listed.files

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection
 from functools import partial
 
@@ -16,7 +15,7 @@ from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.trees import LINK_MODE, TreeEntry, name_in
 
 # After so many questions about one folder's files, git is asked about all of them at once.
-_ASKED_SINGLY = 8
+_ASKED_SINGLY = 3
 
 
 class Versions:
@@ -27,7 +26,6 @@ class Versions:
         self._unsettled, self._same_settings = unsettled, same_settings
         self._attribute_files = repository.attribute_files
         self._same_attributes: dict[tuple[str, str], bool] = {}
-        self._asked: Counter[str] = Counter()
 
     def is_watched(self, name: str) -> bool:
         """Whether git surely looked at the disk for this file."""
@@ -82,8 +80,8 @@ class Versions:
     def _learn_attributes(self, commit: str, name: str) -> None:
         attributes, folder = self._repository.attributes, name.rpartition("/")[0]
         if name not in attributes.known:
-            self._asked[folder] += 1
-            if self._asked[folder] == _ASKED_SINGLY:
+            attributes.asked_in[folder] += 1
+            if attributes.asked_in[folder] == _ASKED_SINGLY:
                 attributes.learn(name_in(folder, base) for base in self._objects.folder(commit, folder))
 
     def _has_todays_attributes(self, commit: str, name: str) -> bool:

@@ -38,7 +38,8 @@ def manifests_elsewhere(places: Places, sessions: Sequence[Session]) -> list[Man
 
 
 def _folders_of(sessions: Sequence[Session]) -> set[str]:
-    return {folder for one in sessions for start in _places_of(one) for folder in lineage(start)}
+    starts = {start for session in sessions for start in _places_of(session)}
+    return {folder for start in starts for folder in lineage(start)}
 
 
 def _of_turns(paths: list[str], sessions: Sequence[Session]) -> list[str]:
@@ -56,7 +57,8 @@ def _of_turns(paths: list[str], sessions: Sequence[Session]) -> list[str]:
 def _places_of(session: Session) -> set[str]:
     """A subagent may get a worktree of its own, which the hooks save apart. It counts once a command writes there."""
     places = {session.root, session.cwd}
-    for call in (call for turn in session.turns for call in turn.calls):
+    calls = [call for turn in session.turns for call in turn.calls if call.cwd != session.root]
+    for call in calls:
         if call.act is Act.SHELL and client_worktree_of(call.cwd) and call.cwd not in places and _may_write(call):
             places.add(call.cwd)
     return places
@@ -74,17 +76,15 @@ def fit_calls(places: Places, sessions: Iterable[Session]) -> None:
 
     Several calls that were asked for at once have records of one time, even if they ran one after the other.
     """
+    sessions = [session for session in sessions if not session.is_fitted]
     for session in sessions:
-        if not session.is_fitted:
-            _fit(places, session)
-            session.is_fitted = True
-
-
-def _fit(places: Places, session: Session) -> None:
-    calls = [call for turn in session.turns for call in turn.calls if call.use_id]
-    paths = [path for path in manifests_for(places, [session]) if shelf.is_of_a_step(path)] if calls else []
+        session.is_fitted = True
+    calls = [call for session in sessions for turn in session.turns for call in turn.calls if call.use_id]
+    if not calls:
+        return
+    paths = [path for path in manifests_for(places, sessions) if shelf.is_of_a_step(path)]
     # A command that goes into another folder has a snapshot of each on either side.
-    elsewhere = manifests_elsewhere(places, [session]) if calls else []
+    elsewhere = manifests_elsewhere(places, sessions)
     manifests = sorted([*readable_manifests(paths), *elsewhere], key=lambda manifest: manifest.time)
     befores = {one.call: one.time for one in manifests if one.event == shelf.BEFORE}
     afters = {one.call: one.time for one in reversed(manifests) if one.event == shelf.AFTER}

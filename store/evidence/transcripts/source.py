@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ckpt_tui.store.agents.changes import Patched, ShellChange, Write
 from ckpt_tui.store.agents.session import Act, Call, PatchCall, Session, Turn
 from ckpt_tui.store.content.text import encode
-from ckpt_tui.store.evidence.actors import actor_of, running_until, waits
+from ckpt_tui.store.evidence.actors import actor_of, running_until
 from ckpt_tui.store.evidence.calls import CommandRun
 from ckpt_tui.store.evidence.transcripts.backups import Backups
 from ckpt_tui.store.evidence.transcripts.patches import Patches
@@ -72,7 +72,6 @@ class SessionSource:
     def _sort_out(self, turn: Turn) -> None:
         commands: dict[tuple[str, int], Actor] = {}
         latest = None
-        self.gaps += waits(turn)
         for call in turn.calls:
             if call.act in (Act.SHELL, Act.HOOK):
                 latest = commands[call.source.transcript, call.result_spot] = actor_of(call, self.session, turn)
@@ -98,6 +97,10 @@ class SessionSource:
         folder = place(client_worktree_of(call.cwd) or root)
         shell = shell_of(call.tool, call.cwd)
         return CommandRun(actor, call.cwd, call.succeeded, shell, folder, place, call.output, call.act is Act.HOOK)
+
+    def overlaps(self, start: float, end: float) -> bool:
+        turns = self.session.turns
+        return bool(turns) and turns[0].time <= end and start <= turns[-1].ended
 
     def may_write_unnamed(self, since: float) -> bool:
         """Whether it called a tool of an MCP server."""

@@ -107,10 +107,10 @@ class Resolution:
         if len(self.lines) > 1:
             _pair_transfers(self.links)
             self.links.sort(key=lambda link: (link.time, link.arrives))
-        self._went_back = self._contradicted = False
+        self.went_back = self._contradicted = False
         self._go_forward()
         if self._contradicted and self._find_what_happened():
-            self._went_back = False
+            self.went_back = False
             self._go_forward()
 
     def __del__(self) -> None:
@@ -146,9 +146,9 @@ class Resolution:
         return in_the_form_of(seen, expected)
 
     def go_back(self) -> None:
-        if self._went_back:
+        if self.went_back:
             return
-        self._went_back = True
+        self.went_back = True
         for link in reversed(self.links):
             following = link.following
             after = link.backward_after = carried_back(following, link.settled, link.time) if following else None

@@ -1,0 +1,92 @@
+"""Days of several sessions, one after another, with the log asked for after every step."""
+
+import shutil
+import time
+from contextlib import closing
+
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.log import Log, entries_since
+from tests.days.day import Day
+from tests.store.live_day import LiveSession
+
+_REWRITES = (
+    "git commit -q --amend -m Amended",
+    "git add -A && git commit -qm Mine; git rebase -q --force-rebase --root",
+    "git reflog expire --expire=now --all && git gc -q --prune=now",
+    "echo '*.md' >> .gitignore",
+)
+
+
+def told(entries):
+    """All that is shown of them. What is dated only as "by now" moves with the clock."""
+    return [
+        (
+            (one.kind, one.id, one.author, one.title, one.before, one.after, one.command, one.is_dated),
+            [(touch.path, touch.action, touch.moved_from, touch.actor.author, touch.time) for touch in one.files],
+        )
+        for one in entries
+    ]
+
+
+class Week(Day):
+    """`faults` has a line for each log that differs from the one that a new cache gives."""
+
+    def __init__(self, places, project, seed, mix, *, hooks=False):
+        self.faults = []
+        super().__init__(places, project, seed, mix, hooks=hooks)
+        for number in range(4):
+            self._begin_a_session(seed, number)
+            for _ in range(self.random.randint(1, 2)):
+                self._turn(self.session)
+                self._compare("after a prompt")
+                self._between_prompts()
+                self._compare("after a pause")
+        self._compare("asked again")
+        self._compare_pages()
+        self._damage_the_cache()
+        self._compare("with a damaged cache")
+
+    def _begin_a_session(self, seed, number):
+        if self.has_git:
+            time.sleep(1.02 - time.time() % 1)  # git counts whole seconds, and no person is that quick
+            self.session.by_hand(self.random.choice([*_REWRITES, *["git add -A && git commit -qm Mine"] * 6, "true"]))
+        self.session, self.rival = (
+            LiveSession(self.places, self.project, (seed, number, who), hooks=self.hooks) for who in ("main", "rival")
+        )
+        self.session.log = self.rival.log = self.log
+        self.session.around_commands = self.rival.around_commands = True
+
+    def _ask(self, question, *, afresh=False):
+        places = self.places
+        if afresh:
+            places = Places(
+                places.client, places.data, self.project.with_name("new cache"), places.config, places.codex
+            )
+            shutil.rmtree(places.cache, ignore_errors=True)
+        with closing(Log(Chronicle(places, str(self.project)))) as log:
+            return question(log, str(self.project))
+
+    def _compare(self, when):
+        self._expect(self._ask(Log.of_folder, afresh=True), self._ask(Log.of_folder), when)
+
+    def _compare_pages(self):
+        whole = self._ask(Log.of_folder, afresh=True)
+        for count in (1, 2, 3, 5):
+            self._expect(whole[:count], self._ask(lambda log, root, n=count: log.latest_in(root, n)), f"-n {count}")
+        for entry in whole[1:8:2]:
+            recent = self._ask(lambda log, root, since=entry.time: log.of_folder(root, since))
+            self._expect(entries_since(whole, entry.time), entries_since(recent, entry.time), f"--since {entry.time}")
+
+    def _damage_the_cache(self):
+        for index in self.places.cache.glob("*.sqlite"):
+            index.write_bytes(index.read_bytes().replace(b"changed", b"created"))
+
+    def _expect(self, expected, found, when):
+        expected, found = told(expected), told(found)
+        if expected != found:
+            missing, extra = (
+                [one for one in expected if one not in found],
+                [one for one in found if one not in expected],
+            )
+            self.faults.append(f"{when}, at line {len(self.log)}:\n  lacks {missing}\n  has {extra}")
