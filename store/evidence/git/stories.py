@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate, chain
 
 from ckpt_tui.store.evidence.git.story import Story
-from ckpt_tui.store.facts.events import BEGINNING, Fact, Observation
+from ckpt_tui.store.facts.events import BEGINNING, NOW, Fact, Observation
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.trees import names_above
 
@@ -34,24 +34,25 @@ class Stories:
         return next((place for place in later if self.all[place].has_a_whole_status), None)
 
     @cached_property
-    def _naming(self) -> dict[str, list[int]]:
+    def _naming(self) -> dict[str, list[tuple[int, float]]]:
         places = defaultdict(list)
         for place, story in enumerate(self.all):
-            for name in story.names_of_note():
-                places[name].append(place)
+            for name, time in story.names_of_note().items():
+                places[name].append((place, time))
         return dict(places)
 
-    def _places_naming(self, name: str) -> Iterable[int]:
+    def _places_naming(self, name: str) -> list[tuple[int, float]]:
         try:
-            return chain.from_iterable([self._naming.get(one, ()) for one in (name, *names_above(name))])
+            return [found for one in (name, *names_above(name)) for found in self._naming.get(one, ())]
         except NoGit:
-            return range(len(self.all))
+            return [(place, NOW) for place in range(len(self.all))]
 
     def facts(self, name: str, changed_at: Collection[float], near: Collection[float]) -> list[Fact]:
         """Those of each story that may differ from its neighbours, and out to a firm sighting on either side of it."""
         changes = sorted(changed_at)
-        latest = dict.fromkeys((0, len(self.all) - 1, *self._places_naming(name)), BEGINNING)
-        latest.update((self.place_at(time), time) for time in sorted((*changes, *near)))
+        timed = [(self.place_at(time), time) for time in (*changes, *near)]
+        # By story, the last time at which anything may have happened to the file.
+        latest = dict(sorted([(0, BEGINNING), (len(self.all) - 1, BEGINNING), *self._places_naming(name), *timed]))
         found = {place: self._facts_in(place, name, changes) for place in latest}
 
         def reach(places: Iterable[int]) -> None:

@@ -85,14 +85,18 @@ class Story:
     def last_head_move(self) -> float | None:
         return self._commits.stops[-1].time if len(self._commits.stops) > 1 else None
 
-    def names_of_note(self) -> set[str]:
-        """The files and folders that it shows to be anything but one committed version throughout."""
-        listed = self._start.listed
-        names = listed.files.keys() | listed.folders | self._commits.steps.keys()
-        names.update([""] if self._stashes else (), *(rewrite.names for rewrite in self._rewrites.known))
+    def names_of_note(self) -> dict[str, float]:
+        """The files and folders that it shows to be anything but one committed version throughout.
+
+        Each has the time after which a firm sighting shows how the story left it.
+        """
+        listed, stops = self._start.listed, self._commits.stops
+        names = dict.fromkeys(listed.files.keys() | listed.folders, self.began)
+        names.update((name, stops[steps[-1].place - 1].time) for name, steps in self._commits.steps.items())
+        others = {"" for _ in self._stashes}.union(*(rewrite.names for rewrite in self._rewrites.known))
         if self._later_commit is not None:
-            names |= self._between(self._commits.stops[-1].commit, self._later_commit)
-        return names
+            others |= self._between(stops[-1].commit, self._later_commit)
+        return names | dict.fromkeys(others, NOW)
 
     @property
     def commits(self) -> list[str]:
