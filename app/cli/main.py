@@ -54,8 +54,8 @@ def _mention_interrupted_restore(terminal: Terminal) -> None:
 
 
 def run() -> None:
-    # Reading a transcript makes millions of short-lived objects and hardly any cycles.
-    gc.set_threshold(50_000, 20, 100)
+    # Reading sessions makes many objects and hardly any cycles. Looking for those took a tenth of a question's time.
+    gc.set_threshold(1_000_000, 20, 100)
     status = main(sys.argv[1:])
     gc.freeze()  # spares the interpreter a last collection on its way out
     sys.exit(status)

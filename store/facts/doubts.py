@@ -43,6 +43,8 @@ class Doubt(Enum):
     EDITS_STAY = auto()
     MAY_BE_EMPTY = auto()
 
+    __hash__ = object.__hash__  # an enum's own is slow, and these are keys in inner loops
+
 
 class Rule(NamedTuple):
     """A second version with the same text lifts the doubt, unless that one has a doubt of `kept_by` itself."""

@@ -101,6 +101,8 @@ class Reach(Enum):
     UNKNOWN_EDITS = auto()  # records that are lost
     PAUSE = auto()  # the time between two turns, which is a person's
 
+    __hash__ = object.__hash__  # an enum's own is slow, and these are keys in inner loops
+
 
 class Scope(NamedTuple):
     """The files under `folder`, which may be a file itself; with `endings`, only those whose names end so."""

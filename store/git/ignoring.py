@@ -22,10 +22,15 @@ class RuleFiles:
     def __init__(self, root: str, objects: Objects, base: str) -> None:
         self._root, self._objects, self._base = root, objects, base
         self._same: dict[tuple[str, str | None], bool] = {}
+        self._places: dict[str, list[str]] = {}
+        self._as_today: dict[tuple[str, str], bool] = {}
 
     def above(self, name: str) -> list[str]:
         """Where the rules for this name could stand."""
-        return [name_in(folder, self._base) for folder in names_above(name)]
+        folder = name.rpartition("/")[0]
+        if folder not in self._places:
+            self._places[folder] = [name_in(above, self._base) for above in names_above(name)]
+        return self._places[folder]
 
     def committed(self, commit: str, name: str) -> dict[str, str]:
         """The blob of each file whose rules held for this name."""
@@ -33,8 +38,12 @@ class RuleFiles:
         return {place: entry.oid for place, entry in entries.items() if entry}
 
     def as_today(self, commit: str, name: str) -> bool:
-        then = self.committed(commit, name)
-        return all(self._is_on_disk(place, then.get(place)) for place in self.above(name))
+        places = self.above(name)
+        key = self._objects.first_alike(commit, places), name.rpartition("/")[0]
+        if key not in self._as_today:
+            then = self.committed(commit, name)
+            self._as_today[key] = all(self._is_on_disk(place, then.get(place)) for place in places)
+        return self._as_today[key]
 
     def _is_on_disk(self, place: str, oid: str | None) -> bool:
         if (place, oid) not in self._same:

@@ -43,9 +43,15 @@ class Index:
         # Each is the tag, mode, id and stage; the name; and the lines of --debug. They are decoded when asked for.
         records = _RECORD.findall(git.run(*_LISTING)[1])
         self._records: dict[bytes, tuple[bytes, bytes, bytes]] = {record[1]: record for record in records}
+        self._decoded: dict[str, Staged | None] = {}
 
     def get(self, name: str) -> Staged | None:
         """None for a file with a conflict, too."""
+        if name not in self._decoded:
+            self._decoded[name] = self._decode(name)
+        return self._decoded[name]
+
+    def _decode(self, name: str) -> Staged | None:
         record = self._records.get(os.fsencode(name))
         if record is None:
             return None

@@ -154,6 +154,11 @@ class Objects:
         entry = self._entry_in_its_tree(trail.commits[0] if commit in trail else commit, name)
         return entry if entry and entry.mode != FOLDER_MODE else None
 
+    def first_alike(self, commit: str, names: Iterable[str]) -> str:
+        """A commit that has the same under those names. It is the same one for many, so answers can be shared."""
+        trail = self._trail
+        return trail.commits[0] if commit in trail and not any(map(trail.changes, names)) else commit
+
     def file(self, commit: str, name: str) -> TreeEntry | None:
         entry = self.leaf(commit, name)
         return entry if entry and entry.is_file else None

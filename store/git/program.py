@@ -160,8 +160,10 @@ class Git:
         self, options: list[str], command: str, arguments: list[str], stdin: bytes = b"", worst_status: int = 0
     ) -> tuple[int, bytes]:
         words = [self._program, *_OPTIONS, *options, command, *arguments]
+        # To a pipe, git would write each record by itself.
+        environment = self.environment | {"GIT_FLUSH": "0"}
         try:
-            done = subprocess.run(words, cwd=self._cwd, env=self.environment, input=stdin, capture_output=True)
+            done = subprocess.run(words, cwd=self._cwd, env=environment, input=stdin, capture_output=True)
         except OSError as error:
             raise NoGit(f"{self._program} can't be started: {cause_of(error)}.") from error
         if not 0 <= done.returncode <= worst_status:

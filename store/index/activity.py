@@ -71,8 +71,9 @@ class Activity:
         catalog.refresh(only=[project_name(root)[:NAME_KEPT]])
         is_here = cache(self._is_here)
         rows = [row for row in catalog.sessions_near([root]) if any(map(is_here, (row.root, row.cwd, *row.added)))]
-        visitors = {session_id for session_id, path in catalog.edits_under(root) if is_here(os.path.dirname(path))}
-        rows += catalog.sessions(list(visitors - {row.id for row in rows}))
+        own = {row.id for row in rows}
+        edits = catalog.edits_under(root, besides=[row.file for row in rows])
+        rows += catalog.sessions({one for one, path in edits if one not in own and is_here(os.path.dirname(path))})
         self._take(rows)
 
     def include(self, session_ids: set[str]) -> None:

@@ -221,10 +221,11 @@ class Catalog:
     def _with_hits(self, hits: dict[int, Hit]) -> list[tuple[SessionRow, Hit]]:
         return [(row, hits[row.file]) for row in self._rows(f"AND id IN ({','.join(map(str, hits))})", [])]
 
-    def edits_under(self, path: str, since: float = 0) -> list[tuple[str, str]]:
-        """Session ids with the files that they edited at or under the path, latest edit first."""
-        query = """SELECT session_id, path FROM edits JOIN files ON id = file
-                   WHERE listed AND instr(path || ?2, ?1 || ?2) = 1 AND time >= ?3 ORDER BY time DESC, born"""
+    def edits_under(self, path: str, since: float = 0, besides: Collection[int] = ()) -> list[tuple[str, str]]:
+        """Session ids with the files that they edited at or under the path, latest edit first. `besides` are files."""
+        query = f"""SELECT session_id, path FROM edits JOIN files ON id = file
+                    WHERE listed AND id NOT IN ({",".join(map(str, besides))})
+                    AND instr(path || ?2, ?1 || ?2) = 1 AND time >= ?3 ORDER BY time DESC, born"""
         return self.ask(query, (db.storable(path), os.sep, since))
 
     def ask(self, query: str, values: Sequence[object] = ()) -> list[Any]:

@@ -60,7 +60,7 @@ def plan_recover(
         history, changed = chronicle.since([at.time])
         with closing(history):
             plan = replace(plan, title=f"{plan.title} as of {at.words}", session_id=at.session_id or "")
-            plan = _as_at(history, _under(history, changed | {target}, target), at, plan, wanted)
+            plan = _as_at(history, _under(history, changed, target), at, plan, wanted)
         if not (plan.items or os.path.lexists(target)):
             raise Problem(f"{target} was not there {at.when}.", "`ckpt-tui log` lists when it was.")
     return replace(plan, warnings=(*plan.warnings, *chronicle.problems))
@@ -68,7 +68,8 @@ def plan_recover(
 
 def _under(history: History, paths: set[str], target: str) -> set[str]:
     root = history.project.root
-    found = {path for path in paths if inside(path, target) and not (inside(path, root) and is_disposable(path, root))}
+    paths = {path for path in paths if inside(path, target)} or {target}
+    found = {path for path in paths if not (inside(path, root) and is_disposable(path, root))}
     # `rm -r` names a folder, which is no file of its own if anything is known of what it held.
     folders = folders_above(found)
     return {
@@ -80,7 +81,7 @@ def _under(history: History, paths: set[str], target: str) -> set[str]:
 
 def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Plan, wanted: StillWanted) -> Plan:
     changed = history.changed_by_anyone(BEGINNING)
-    known = _under(history, changed | {target}, target)
+    known = _under(history, changed, target)
     removals = dict(_removals(history, {path for path in known if not history.now(path).exists}, target, wanted))
     if not removals and not os.path.isdir(target):
         raise unknown_path(chronicle, target, changed)

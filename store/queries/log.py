@@ -90,6 +90,8 @@ class Entry:
 
     def matches(self, words: str, author: str | None = None) -> bool:
         """Each word may be in its text, its session's title or id, a file's path, or name an author."""
+        if not (words or author):
+            return True
         authors = {self.author.value, *(touch.actor.author.value for touch in self.files if not touch.is_restore)}
         if author and author not in authors:
             return False

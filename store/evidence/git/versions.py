@@ -25,7 +25,6 @@ class Versions:
         self._repository, self._objects = repository, repository.objects
         self._unsettled, self._same_settings = unsettled, same_settings
         self._attribute_files = repository.attribute_files
-        self._same_attributes: dict[tuple[str, str], bool] = {}
 
     def is_watched(self, name: str) -> bool:
         """Whether git surely looked at the disk for this file."""
@@ -51,14 +50,15 @@ class Versions:
     def _file(self, time: float, commit: str, name: str, entry: TreeEntry) -> Version | None:
         self._learn_attributes(commit, name)
         treatment = self._repository.attributes.of(name)
-        if treatment.driver or self._may_have_had_a_filter(commit, name):
+        has_todays_attributes = self._has_todays_attributes(commit, name)
+        if treatment.driver or (not has_todays_attributes and self._names_a_filter(commit, name)):
             return None
         stored = self._objects.blob(entry.oid)
         if lfs_digest(stored):
             return None
         data = self._objects.converted(entry.oid, name) if treatment.converted else stored
         size = self._size_on_disk(time, name, entry)
-        if treatment.recoded or not self._has_todays_attributes(commit, name):
+        if treatment.recoded or not has_todays_attributes:
             is_exact = False
         elif size is None:
             is_exact = not treatment.converted
@@ -85,15 +85,10 @@ class Versions:
                 attributes.learn(name_in(folder, base) for base in self._objects.folder(commit, folder))
 
     def _has_todays_attributes(self, commit: str, name: str) -> bool:
-        key = commit, name.rpartition("/")[0]
-        if key not in self._same_attributes:
-            settled = not any(place in self._unsettled for place in self._attribute_files.above(name))
-            self._same_attributes[key] = settled and self._attribute_files.as_today(commit, name)
-        return self._same_attributes[key]
+        settled = not any(place in self._unsettled for place in self._attribute_files.above(name))
+        return settled and self._attribute_files.as_today(commit, name)
 
-    def _may_have_had_a_filter(self, commit: str, name: str) -> bool:
-        if self._has_todays_attributes(commit, name):
-            return False
+    def _names_a_filter(self, commit: str, name: str) -> bool:
         blobs = self._attribute_files.committed(commit, name).values()
         drivers = {word for oid in blobs for word in self._objects.blob(oid).split() if word.startswith(b"filter=")}
         return bool(drivers - {b"filter=lfs"})  # its pointers are known by their bytes

@@ -62,6 +62,8 @@ class Backups:
         self, path: str, calls: Sequence[Call], changes: Sequence[Change], moments: Collection[float]
     ) -> Iterator[Observation]:
         """`calls` are those on the file, and `changes` all that are known of it."""
+        if path not in self._by_path:
+            return
         arrivals = [change.time for change in changes if change.paths[1:] == (path,)]
         names: set[str] = set()
         taken: dict[str | None, float] = {}

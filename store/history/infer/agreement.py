@@ -48,6 +48,8 @@ def confirmed(version: Version, witness: Version) -> Version:
     for garbled, other in ((version, witness), (witness, version)):
         if Doubt.NOT_UTF8 in garbled.doubts and not is_text(other.data() or b""):
             return other  # the text can't vouch for the bytes that it lost
+    if not version.doubts and version.has_the_bytes_of(witness):
+        return _with_best_evidence(_with_mode_of(version, witness), witness)
     doubts = {
         doubt: command
         for one, other in ((witness, version), (version, witness))
@@ -59,14 +61,16 @@ def confirmed(version: Version, witness: Version) -> Version:
         doubts.pop(Doubt.FORM, None)
     if not version.has_the_bytes_of(witness):
         doubts |= dict.fromkeys(OF_FORM.intersection(surest.doubts), "")
+    return _with_best_evidence(_with_mode_of(version._replace(state=surest.state, doubts=doubts), witness), witness)
+
+
+def _with_mode_of(version: Version, witness: Version) -> Version:
+    """Where it has none of its own."""
     mode_differs = witness.mode is not None and version.executable not in (None, bool(witness.mode & 0o100))
-    together = version._replace(
-        state=surest.state,
-        doubts=doubts,
-        mode=witness.mode if version.mode is None and not mode_differs else version.mode,
-        executable=witness.executable if version.executable is None else version.executable,
-    )
-    return _with_best_evidence(together, witness)
+    mode = witness.mode if version.mode is None and not mode_differs else version.mode
+    executable = witness.executable if version.executable is None else version.executable
+    is_news = (mode, executable) != (version.mode, version.executable)
+    return version._replace(mode=mode, executable=executable) if is_news else version
 
 
 def _with_bytes_of(version: Version, other: Version) -> Version:
@@ -76,9 +80,10 @@ def _with_bytes_of(version: Version, other: Version) -> Version:
 
 
 def _with_best_evidence(version: Version, witness: Version) -> Version:
-    best = min(version, witness, key=lambda one: (one.rebuilt, _RANK[one.evidence]))
-    state = best.state if best.has_the_bytes_of(version) else version.state
-    return version._replace(state=state, evidence=best.evidence, rebuilt=best.rebuilt)
+    if (version.rebuilt, _RANK[version.evidence]) <= (witness.rebuilt, _RANK[witness.evidence]):
+        return version
+    state = witness.state if witness.has_the_bytes_of(version) else version.state
+    return version._replace(state=state, evidence=witness.evidence, rebuilt=witness.rebuilt)
 
 
 def _surest_bytes(one: Version, other: Version) -> Version:
