@@ -4,22 +4,56 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.paths import inside, moved
 from ckpt_tui.store.evidence.calls import GitRun
-from ckpt_tui.store.facts.events import BEGINNING, Gap
+from ckpt_tui.store.facts.events import BEGINNING, NOW, Gap
 from ckpt_tui.store.git.worktrees import client_worktree_of
 
 if TYPE_CHECKING:
     from ckpt_tui.store.evidence.git.source import GitSource
+    from ckpt_tui.store.git.repository import Repository
+
+
+class OpenRepositories:
+    """By folder. Sources of different sessions share what git has told them."""
+
+    def __init__(self) -> None:
+        self._opened: dict[str, Repository] = {}
+
+    def at(self, folder: str) -> Repository:
+        """Raises `NoGit`."""
+        # Git's modules are slow to import, and a file that was seen whole at the moment needs none.
+        from ckpt_tui.store.git.repository import Repository
+
+        if folder not in self._opened:
+            self._opened[folder] = Repository(folder)
+        return self._opened[folder]
+
+    def first_move_after(self, folder: str, time: float) -> float:
+        """Of HEAD. NOW if there has been none, or if git can't tell."""
+        from ckpt_tui.store.git.reflog import reflog
+
+        with suppress(Problem):
+            return min((move.second + 1 for move in reflog(self.at(folder)) if move.second > time), default=NOW)
+        return NOW
+
+    def close(self) -> None:
+        for repository in self._opened.values():
+            repository.close()
 
 
 class Repositories:
     """`root` is where the first session's folder is today. Git is not started until it is asked something."""
 
-    def __init__(self, root: str, sessions: Sequence[Session], runs: list[GitRun], pauses: list[Gap]) -> None:
+    def __init__(
+        self, root: str, sessions: Sequence[Session], runs: list[GitRun], pauses: list[Gap], opened: OpenRepositories
+    ) -> None:
+        self._opened = opened
         self._root, self._sessions, self._runs, self._pauses = root, sessions, runs, pauses
         self._sources: dict[str, GitSource] = {}
         self._first_use: dict[str, float] = {}
@@ -51,11 +85,12 @@ class Repositories:
 
     def _of(self, folder: str) -> GitSource:
         if folder not in self._sources:
-            # Git's modules are slow to import, and a file that was seen whole at the moment needs none.
             from ckpt_tui.store.evidence.git.source import GitSource
 
             first, *others = self._sessions
-            self._sources[folder] = GitSource(self._root, first, self._runs, self._pauses, others, worktree=folder)
+            self._sources[folder] = GitSource(
+                self._root, first, self._runs, self._pauses, others, folder, self._opened.at
+            )
         return self._sources[folder]
 
     @property
@@ -74,7 +109,3 @@ class Repositories:
         worktree = client_worktree_of(path)
         made = os.lstat(os.path.join(worktree, ".git")).st_mtime if worktree in self._first_use else BEGINNING
         return max(moment, self._first_use[worktree]) if moment < made else moment
-
-    def close(self) -> None:
-        for source in self._sources.values():
-            source.close()

@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 Loaded = dict[tuple[str, int], Session]
 _TAKES_FOLDERS = re.compile(r"\b(?:mv|cp|rm)\b")
-# SQLite limits the terms of one query.
-_MOST_FOLDERS = 100
+_PLAIN_NAME_BELOW = re.compile(r"(?:/[\w.-]*\w)+(?:[\s;&|]|$)")
 
 
 class ProjectSessions:
@@ -33,6 +32,8 @@ class ProjectSessions:
         self.problems: list[str] = []
         # Told how many of the sessions are open, out of how many. It returns False to stop opening them.
         self.progress: Callable[[int, int], bool] = lambda done, total: True
+        self._commanding: dict[str, set[SessionRow]] = {}
+        self._takers: dict[str, set[SessionRow]] = {}
         self._loaded = {} if loaded is None else loaded
 
     @cached_property
@@ -43,14 +44,14 @@ class ProjectSessions:
 
         return Activity(Catalog(self.places), self.root)
 
-    def split_at(self, moment: float) -> tuple[list[SessionRow], list[SessionRow]]:
-        """Those that were over when the last session before the moment began, and the others.
+    def over_before(self, moment: float) -> list[SessionRow]:
+        """Those that were over when the last session before the moment began.
 
         That session's git status shows most files as they were, so the earlier ones seldom add anything.
         """
         rows = self.activity.sessions
         start = max((row.born for row in rows if row.born <= moment), default=moment)
-        return [row for row in rows if row.last_activity < start], [row for row in rows if row.last_activity >= start]
+        return [row for row in rows if row.last_activity < start]
 
     def open(self, rows: Iterable[SessionRow]) -> list[Session]:
         rows, sessions = list(rows), []
@@ -80,17 +81,34 @@ class ProjectSessions:
         return self._loaded[key]
 
     def naming(self, path: str) -> set[SessionRow]:
-        """In an edit, or in a command that has its name, or that moves or removes a folder above it."""
-        *folders, name = shown(path, self.root).split(os.sep)
-        commands = self.activity.commands_with([name, *(folders if inside(path, self.root) else ())])
-        naming = (command for command in commands if name in command.text or _TAKES_FOLDERS.search(command.text))
-        return self.activity.editors_of([path]) | _writers_among(naming)
+        """In an edit, or in a command."""
+        return self.activity.editors_of([path]) | self.commanding(path)
+
+    def commanding(self, path: str) -> set[SessionRow]:
+        """With a command that has its name, or that moves or removes a folder above it."""
+        if path not in self._commanding:
+            *folders, name = shown(path, self.root).split(os.sep)
+            taking = map(self._taking, folders if inside(path, self.root) else ())
+            self._commanding[path] = _writers_among(self.activity.commands_with([name])).union(*taking)
+        return self._commanding[path]
+
+    def _taking(self, folder: str) -> set[SessionRow]:
+        if folder not in self._takers:
+            commands = (one for one in self.activity.commands_with([folder]) if _TAKES_FOLDERS.search(one.text))
+            self._takers[folder] = _writers_among(one for one in commands if _has_as_a_folder(one.text, folder))
+        return self._takers[folder]
 
     def writing_in(self, folders: Collection[str]) -> set[SessionRow]:
         """By an edit, or by a command that has a folder's name."""
         edited = (path for path in self.activity.edited_files() if any(inside(path, folder) for folder in folders))
-        names = sorted({os.path.basename(folder) for folder in folders})[:_MOST_FOLDERS]
+        names = {os.path.basename(folder) for folder in folders}
         return self.activity.editors_of(edited) | _writers_among(self.activity.commands_with(names))
+
+
+def _has_as_a_folder(command: str, folder: str) -> bool:
+    """Not only on the way to some other plain name, as in `rm src/other.py`. The whole path is looked for anyway."""
+    ends = (command[found.end() :] for found in re.finditer(re.escape(folder), command))
+    return any(not _PLAIN_NAME_BELOW.match(rest) for rest in ends)
 
 
 def _writers_among(commands: Iterable[Command]) -> set[SessionRow]:

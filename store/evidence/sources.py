@@ -16,7 +16,7 @@ from ckpt_tui.store.evidence.disk import DiskSource, there_since
 from ckpt_tui.store.evidence.journal import journal_facts
 from ckpt_tui.store.evidence.placing import Placing
 from ckpt_tui.store.evidence.project import Project
-from ckpt_tui.store.evidence.repositories import Repositories
+from ckpt_tui.store.evidence.repositories import OpenRepositories, Repositories
 from ckpt_tui.store.evidence.snapshots.source import SnapshotSource
 from ckpt_tui.store.evidence.transcripts.source import SessionSource, Surroundings
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Change, Fact, Gap, Reach
@@ -33,9 +33,16 @@ class Sources:
     """The project's own session comes first, and then the `others`, oldest first. Paths are today's."""
 
     def __init__(
-        self, project: Project, others: Sequence[Session], moments: Sequence[float], disk: DiskSource, journal: Journal
+        self,
+        project: Project,
+        others: Sequence[Session],
+        moments: Sequence[float],
+        disk: DiskSource,
+        journal: Journal,
+        opened: OpenRepositories,
     ) -> None:
         self._project, self._disk, self._journal, self._moments = project, disk, journal, moments
+        self._opened = opened
         sessions, since = [project.session, *others], moments[0]
         self.placing = Placing(project.session, project.root, disk.disk)
         self.snapshots = SnapshotSource(project.places, sessions, self.placing, since)
@@ -87,7 +94,8 @@ class Sources:
     @cached_property
     def repositories(self) -> Repositories:
         sessions = [transcript.session for transcript in self.transcripts]
-        return Repositories(self._project.root, sessions, self.commands.git_runs if self.commands else [], self._pauses)
+        runs = self.commands.git_runs if self.commands else []
+        return Repositories(self._project.root, sessions, runs, self._pauses, self._opened)
 
     def facts(self, path: str, *, with_git: bool) -> list[Fact]:
         """In order of time. Of those with one time, the weaker come first."""
@@ -139,10 +147,6 @@ class Sources:
         for gap in gaps:
             is_covered = gap.actor in with_a_diff and gap.reach is not Reach.UNLISTED_FILES
             yield gap._replace(reach=Reach.NOTHING_LIKELY) if is_covered else gap
-
-    def close(self) -> None:
-        if "repositories" in vars(self):
-            self.repositories.close()
 
 
 def _recorded_of(naming: _ByPath, played: PlayedCommands | None, path: str) -> list[Fact]:

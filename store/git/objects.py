@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from ckpt_tui.store.git.pipe import Pipe
@@ -51,13 +52,14 @@ class Objects:
         self._raw = Pipe(partial(git.open, "cat-file", "--batch"))
         self._converted = Pipe(partial(git.open, "cat-file", "--batch", "--filters"))
         self._folders: dict[tuple[str, str], str | None] = {}
-        self._trail = Trail(git, ())
+        self._trail = Trail(git, [])
         self._last_blob = _Object("", b"")
 
     def follow(self, commits: Iterable[str]) -> None:
         """Spares later questions about these commits the reading of their trees."""
+        commits = [commit for commit, _ in groupby(filter(None, commits))]
         with suppress(NoGit):
-            self._trail = Trail(self._git, commits)
+            self._trail = self._trail if commits == self._trail.commits else Trail(self._git, commits)
 
     def close(self) -> None:
         self._raw.close()

@@ -16,6 +16,7 @@ from ckpt_tui.store.git.index import Index
 from ckpt_tui.store.git.lfs import lfs_digest
 from ckpt_tui.store.git.objects import Objects
 from ckpt_tui.store.git.program import Git, NoGit
+from ckpt_tui.store.git.status import unsettled_files
 from ckpt_tui.store.git.trees import FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, TreeEntry
 from ckpt_tui.store.git.worktrees import worktree_of
 
@@ -56,6 +57,10 @@ class Repository:
     @cached_property
     def index(self) -> Index:
         return Index(self.git)
+
+    @cached_property
+    def unsettled(self) -> set[str]:
+        return unsettled_files(self.git)
 
     def _opened(self, reader: _Reader) -> _Reader:
         self._readers.append(reader)

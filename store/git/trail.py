@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from ckpt_tui.store.git.program import Git, NoGit
 from ckpt_tui.store.git.trees import TreeEntry, names_above
@@ -15,8 +14,8 @@ from ckpt_tui.store.git.trees import TreeEntry, names_above
 class Trail:
     """A leaf is anything in a tree but a folder: a file, a link or a submodule."""
 
-    def __init__(self, git: Git, commits: Iterable[str]) -> None:
-        self.commits = [commit for commit, _ in groupby(filter(None, commits))]
+    def __init__(self, git: Git, commits: list[str]) -> None:
+        self.commits = commits
         self._places = {commit: place for place, commit in enumerate(self.commits)}
         # Each changed name's leaves, with the places from which they held.
         self._starts: dict[str, list[int]] = defaultdict(list)

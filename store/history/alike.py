@@ -23,6 +23,7 @@ class Alike(NamedTuple):
 def timelines_of(history: History, paths: Iterable[str]) -> Iterator[Alike]:
     """Each file is in one of them, although a line may be about several."""
     paths = sorted(paths)
+    history.expect(paths)
     groups: dict[Hashable, dict[str, State]] = {}
     for path in paths if len(paths) >= _MANY else ():
         if found := _likeness(history, path):

@@ -17,12 +17,14 @@ from ckpt_tui.store.content.state import State
 from ckpt_tui.store.evidence.disk import DiskSource, touched_since
 from ckpt_tui.store.evidence.journal import restored_under
 from ckpt_tui.store.evidence.project import Project
+from ckpt_tui.store.evidence.repositories import OpenRepositories
 from ckpt_tui.store.evidence.sessions import ProjectSessions
 from ckpt_tui.store.evidence.sources import Sources
 from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Fact, Observation
 from ckpt_tui.store.facts.gaps import FileGaps
 from ckpt_tui.store.git.worktrees import project_of
 from ckpt_tui.store.history.infer.windows import gather, starts_at_a_copy
+from ckpt_tui.store.history.later import MANY, LaterSessions
 from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.restore.entries import Heading
 from ckpt_tui.store.restore.journal import Journal
@@ -41,6 +43,9 @@ class History:
     The project's session, which may be an empty one, only says whose work a plan is about. Every answer rests on all
     sessions, although earlier ones are read only where they can bear on it. Paths are today's. It is for one thread,
     and `close` ends the git that it may have started. Once it is not `still_wanted`, a question raises `Cancelled`.
+
+    One that is `for_its_session` tells what that did, and whether someone else's work is in a file today. Of the
+    changes long after the session it may know only the last, so it is not for merging.
     """
 
     def __init__(
@@ -49,32 +54,69 @@ class History:
         moments: Sequence[float],
         sessions: ProjectSessions | None = None,
         still_wanted: StillWanted = lambda: True,
+        *,
+        for_its_session: bool = False,
     ) -> None:
         self.project, self.session, self.since = project, project.session, moments[0]
         self._moments, self._still_wanted = moments, still_wanted
         self._sessions = sessions or ProjectSessions(project.places, project_of(self.session.root))
         self.journal, self.today = Journal(project.places), DiskSource(project.places, project.root)
+        self.disk, self._repositories = self.today.disk, OpenRepositories()
         # Read before any file, so that a plan can tell which restores it knew of.
         self.last_restore = max((entry.sequence for entry in self.journal.headings), default=0)
-        earlier, later = self._sessions.split_at(self.since)
+        earlier = self._sessions.over_before(self.since)
         self._earlier = {row for row in earlier if row.id != self.session.id}
         self._earlier_ended = max((row.last_activity for row in self._earlier), default=BEGINNING)
-        self.sources = self._sources_of(later)
-        self._all_sources: Sources | None = None
+        self._later = LaterSessions(self._sessions, self._long_after() if for_its_session else ())
+        self._read()
         if self._takes_along_earlier_files():
-            self.sources, self._earlier = self._with_earlier_sessions(), set()
-        self.snapshots, self.placing, self.disk = self.sources.snapshots, self.sources.placing, self.today.disk
-        self.transcript = self.sources.transcripts[0]
-        self._latest: FileTimeline | None = None
+            self._earlier = set()
+            self._read()
         self._named: dict[tuple[float, float], frozenset[str]] = {}
 
-    def _sources_of(self, rows: Iterable[SessionRow]) -> Sources:
-        others = self._sessions.open(row for row in rows if row.id != self.session.id)
-        return Sources(self.project, others, self._moments, self.today, self.journal)
+    @cached_property
+    def _ended(self) -> float:
+        turns = self.session.turns
+        return max([turns[-1].ended, *(call.ended for turn in turns for call in turn.calls)])
+
+    def _long_after(self) -> list[SessionRow]:
+        """The sessions that began once HEAD had moved on from this one's end."""
+        later = [row for row in self._sessions.activity.sessions if row.born > self._ended]
+        moved = self._repositories.first_move_after(self.project.root, self._ended) if len(later) >= MANY else NOW
+        return [row for row in later if row.born > moved]
+
+    def _read(self) -> None:
+        self.sources = self._sources_without(self._earlier | self._later.unread)
+        self.snapshots, self.placing = self.sources.snapshots, self.sources.placing
+        self.transcript = self.sources.transcripts[0]
+        self._all_sources: Sources | None = None
+        self._latest: FileTimeline | None = None
+
+    def _sources_without(self, unread: set[SessionRow]) -> Sources:
+        rows = (row for row in self._sessions.activity.sessions if row not in unread and row.id != self.session.id)
+        others = self._sessions.open(rows)
+        return Sources(self.project, others, self._moments, self.today, self.journal, self._repositories)
 
     def _with_earlier_sessions(self) -> Sources:
-        self._all_sources = self._all_sources or self._sources_of(self._sessions.activity.sessions)
+        self._all_sources = self._all_sources or self._sources_without(self._later.unread)
         return self._all_sources
+
+    def expect(self, paths: Iterable[str]) -> None:
+        """Reads at once the later sessions that questions about these files would each ask for."""
+        rows: set[SessionRow] = set()
+        for path in paths if self._later.unread else ():
+            rows |= self._later.likely_to_bear_on(self.placing.recorded(path), is_settled=self._is_settled(path))
+            if rows == self._later.unread:
+                break
+        self._read_too(rows)
+
+    def _read_too(self, rows: set[SessionRow]) -> None:
+        if rows:
+            self._later.take(rows)
+            self._read()
+
+    def _is_settled(self, path: str) -> bool:
+        return self.sources.repositories.around(path).settles(path, self._ended, self._later.began)
 
     def _takes_along_earlier_files(self) -> bool:
         """Whether a command took a folder with files that only an earlier session may know of."""
@@ -85,8 +127,7 @@ class History:
 
     def close(self) -> None:
         self._latest = None
-        for sources in filter(None, (self.sources, self._all_sources)):
-            sources.close()
+        self._repositories.close()
 
     @property
     def git(self) -> GitSource:
@@ -94,7 +135,7 @@ class History:
 
     @cached_property
     def git_ran(self) -> bool:
-        return self.sources.repositories.ran_since(self.since)
+        return bool(self._later.unread) or self.sources.repositories.ran_since(self.since)
 
     def session_of(self, session_id: str | None) -> Session | None:
         """Among those that have been read."""
@@ -122,12 +163,16 @@ class History:
         return self.today.state(path)
 
     def file(self, path: str) -> FileTimeline:
-        if self._latest is None or path not in self._latest.paths:
-            self._latest = self._resolved(path, self.sources)
+        while self._latest is None or path not in self._latest.paths:
+            self._latest = timeline = self._resolved(path, self.sources)
+            if self._later.unread:
+                recorded = list(map(self.placing.recorded, timeline.paths))
+                is_settled = len(recorded) == 1 and self._is_settled(path)
+                self._read_too(self._later.missing_from(timeline, recorded, is_settled=is_settled))
         return self._latest
 
     def _resolved(self, path: str, sources: Sources) -> FileTimeline:
-        with_git = sources.repositories.ran_since(self.since)
+        with_git = self.git_ran
         facts = gather(path, self.since, partial(sources.facts, with_git=with_git))
         if not (with_git or all(_is_seen_at(theirs, self.since) for theirs in facts.values())):
             with_git = True
@@ -207,8 +252,7 @@ class History:
         paths = self.touched_unseen(since)
         if not paths:
             return paths
-        turns, played = self.session.turns, self.sources.played
-        began, ended = turns[0].time, max([turns[-1].ended, *(call.ended for turn in turns for call in turn.calls)])
+        began, ended, played = self.session.turns[0].time, self._ended, self.sources.played
         # What was written and then taken away again leaves no trace in git.
         written = played.paths(began, ended) if played else set()
         written.update(*(one.edited(began, ended) for one in self.sources.transcripts if one.overlaps(began, ended)))

@@ -88,7 +88,8 @@ class Activity:
         self._by_file = {row.file: row for row in self.sessions}
         self.by_id = {row.id: row for row in reversed(self.sessions)}
         self._files = ",".join(map(str, self._by_file))
-        vars(self).pop("prompts", None)
+        for outdated in ("prompts", "_editors", "_commands"):
+            vars(self).pop(outdated, None)
 
     def _is_here(self, folder: str) -> bool:
         """A worktree or repository nested in ours is a project of its own."""
@@ -117,11 +118,11 @@ class Activity:
         return set(self._editors)
 
     def commands_with(self, words: Iterable[str]) -> list[Command]:
-        words = list(map(storable, words))
-        return self._commands(" OR ".join(["instr(commands.text, ?)"] * len(words)), words) if words else []
+        return [command for word in map(storable, words) for command in self._commands if word in command.text]
 
-    def _commands(self, condition: str, values: list[str] | list[float]) -> list[Command]:
+    @cached_property
+    def _commands(self) -> list[Command]:
         query = f"""SELECT files.id, time, commands.text FROM files CROSS JOIN commands
                     ON commands.id BETWEEN files.id << {TEXT_BITS} AND ((files.id + 1) << {TEXT_BITS}) - 1
-                    WHERE files.id IN ({self._files}) AND ({condition})"""
-        return [Command(self._by_file[file], time, text) for file, time, text in self._catalog.ask(query, values)]
+                    WHERE files.id IN ({self._files})"""
+        return [Command(self._by_file[file], time, text) for file, time, text in self._catalog.ask(query)]

@@ -38,7 +38,8 @@ def plan_rewind(
 ) -> Plan:
     """With `merge`, a file that others changed too loses only the session's changes."""
     project.require_folder()
-    with closing(History(project, [checkpoint.turn.time, checkpoint.time], still_wanted=still_wanted)) as history:
+    moments = [checkpoint.turn.time, checkpoint.time]
+    with closing(History(project, moments, still_wanted=still_wanted, for_its_session=not merge)) as history:
         return Rewind(history, checkpoint, merge=merge).plan()
 
 
@@ -46,7 +47,7 @@ def plan_changes(project: Project, still_wanted: StillWanted = lambda: True) -> 
     """The rewind to the first prompt, less the files that only others changed."""
     project.require_folder()
     start = Checkpoint.before(project.session.turn("1"))
-    with closing(History(project, [start.time], still_wanted=still_wanted)) as history:
+    with closing(History(project, [start.time], still_wanted=still_wanted, for_its_session=True)) as history:
         return Rewind(history, start, only_own=True).plan()
 
 

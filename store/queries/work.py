@@ -78,16 +78,18 @@ def may_be_work_of(step: Transition, history: History, checkpoint: Checkpoint) -
 
 def what_it_did(project: Project, checkpoint: Checkpoint) -> list[Did]:
     """What the step changed, or else the whole prompt. The project's folder may be gone."""
-    with closing(History(project, [checkpoint.turn.time])) as history:
-        found = (_did(history, history.file(path), path, checkpoint) for path in paths_of(history, checkpoint))
+    with closing(History(project, [checkpoint.turn.time], for_its_session=True)) as history:
+        history.expect(paths := paths_of(history, checkpoint))
+        found = (_did(history, history.file(path), path, checkpoint) for path in paths)
         return [did for did in found if did]
 
 
 def what_each_prompt_did(project: Project) -> dict[Turn, list[Did]]:
     turns = project.session.turns
     done: dict[Turn, list[Did]] = {turn: [] for turn in turns}
-    with closing(History(project, [turns[0].time])) as history:
-        for path in sorted({*_paths_of_commands(history), *history.named(BEGINNING)}):
+    with closing(History(project, [turns[0].time], for_its_session=True)) as history:
+        history.expect(paths := sorted({*_paths_of_commands(history), *history.named(BEGINNING)}))
+        for path in paths:
             timeline = history.file(path)
             for turn, own in _by_turn(history, timeline, path).items():
                 if did := _net_effect(history, timeline, own, turn.time):
@@ -122,8 +124,9 @@ def work_of(project: Project, still_wanted: StillWanted = lambda: True) -> Work:
     first = next(filter(_ran_a_program, turns[-_MOST_PROMPTS:]), None)
     if first is None:
         return work
-    with closing(History(project, [first.time], still_wanted=still_wanted)) as history:
-        for path in _paths_of_commands(history):
+    with closing(History(project, [first.time], still_wanted=still_wanted, for_its_session=True)) as history:
+        history.expect(paths := _paths_of_commands(history))
+        for path in paths:
             timeline = history.file(path)
             for turn, own in _by_turn(history, timeline, path).items():
                 commands = dict.fromkeys(step.actor.ended for step in own if step.actor.command)

@@ -3,8 +3,10 @@
 import shutil
 import time
 from contextlib import closing
+from unittest.mock import patch
 
 from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.history import project
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.log import Log, entries_since
 from tests.days.day import Day
@@ -19,7 +21,7 @@ _REWRITES = (
 
 
 def told(entries):
-    """All that is shown of them. What is dated only as "by now" moves with the clock."""
+    """All that is shown of them."""
     return [
         (
             (one.kind, one.id, one.author, one.title, one.before, one.after, one.command, one.is_dated),
@@ -29,13 +31,17 @@ def told(entries):
     ]
 
 
+def planned(plan):
+    return [(item.path, item.action, item.target, item.certainty, item.holds, item.author) for item in plan.items]
+
+
 class Week(Day):
     """`faults` has a line for each log that differs from the one that a new cache gives."""
 
-    def __init__(self, places, project, seed, mix, *, hooks=False):
-        self.faults = []
-        super().__init__(places, project, seed, mix, hooks=hooks)
-        for number in range(4):
+    def __init__(self, places, folder, seed, mix, *, hooks=False, sessions=6):
+        self.faults, self._earlier = [], []
+        super().__init__(places, folder, seed, mix, hooks=hooks)
+        for number in range(sessions):
             self._begin_a_session(seed, number)
             for _ in range(self.random.randint(1, 2)):
                 self._turn(self.session)
@@ -43,6 +49,7 @@ class Week(Day):
                 self._between_prompts()
                 self._compare("after a pause")
         self._compare("asked again")
+        self._compare_rewinds()
         self._compare_pages()
         self._damage_the_cache()
         self._compare("with a damaged cache")
@@ -51,6 +58,7 @@ class Week(Day):
         if self.has_git:
             time.sleep(1.02 - time.time() % 1)  # git counts whole seconds, and no person is that quick
             self.session.by_hand(self.random.choice([*_REWRITES, *["git add -A && git commit -qm Mine"] * 6, "true"]))
+        self._earlier.append(self.session)
         self.session, self.rival = (
             LiveSession(self.places, self.project, (seed, number, who), hooks=self.hooks) for who in ("main", "rival")
         )
@@ -68,22 +76,28 @@ class Week(Day):
             return question(log, str(self.project))
 
     def _compare(self, when):
-        self._expect(self._ask(Log.of_folder, afresh=True), self._ask(Log.of_folder), when)
+        self._expect(told(self._ask(Log.of_folder, afresh=True)), told(self._ask(Log.of_folder)), when)
 
     def _compare_pages(self):
         whole = self._ask(Log.of_folder, afresh=True)
         for count in (1, 2, 3, 5):
-            self._expect(whole[:count], self._ask(lambda log, root, n=count: log.latest_in(root, n)), f"-n {count}")
-        for entry in whole[1:8:2]:
-            recent = self._ask(lambda log, root, since=entry.time: log.of_folder(root, since))
-            self._expect(entries_since(whole, entry.time), entries_since(recent, entry.time), f"--since {entry.time}")
+            page = self._ask(lambda log, root, count=count: log.latest_in(root, count))
+            self._expect(told(whole[:count]), told(page), f"-n {count}")
+        for since in (entry.time for entry in whole[1:8:2]):
+            recent = self._ask(lambda log, root, since=since: log.of_folder(root, since))
+            self._expect(told(entries_since(whole, since)), told(entries_since(recent, since)), f"--since {since}")
+
+    def _compare_rewinds(self):
+        for session in self._earlier[:3]:
+            with patch.object(project, "MANY", 1):
+                sparing = planned(session.rewind(1))
+            self._expect(planned(session.rewind(1)), sparing, f"a rewind of {session.id[:4]}")
 
     def _damage_the_cache(self):
         for index in self.places.cache.glob("*.sqlite"):
             index.write_bytes(index.read_bytes().replace(b"changed", b"created"))
 
     def _expect(self, expected, found, when):
-        expected, found = told(expected), told(found)
         if expected != found:
             missing, extra = (
                 [one for one in expected if one not in found],

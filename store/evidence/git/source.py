@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -37,6 +37,7 @@ class GitSource:
         pauses: list[Gap],
         others: Sequence[Session] = (),
         worktree: str = "",
+        open_repository: Callable[[str], Repository] = Repository,
     ) -> None:
         self._root = worktree_of(worktree or folder)
         self._repository: Repository | None = None
@@ -49,7 +50,7 @@ class GitSource:
         # A fork begins with its parent's first prompt.
         starts = {one.turns[0].time: one for one in reversed([session, *others]) if one.turns}
         try:
-            self._repository = Repository(worktree or folder)
+            self._repository = open_repository(worktree or folder)
             ours = [run for run in runs if roots[run.cwd] in (None, self._root)]
             renames = renames_in([session, *others])
             pauses = sorted(pauses, key=lambda pause: pause.actor.ended)
@@ -130,6 +131,14 @@ class GitSource:
             return {path for path, name in names.items() if all(story.settles(name) for story in sides)}
         except NoGit:
             return set()
+
+    def settles(self, path: str, start: float, end: float) -> bool:
+        """Whether a status from between those times shows the file as git had it."""
+        name, place = _name_of(path, self._root), self._stories.first_surely_after(start)
+        with suppress(NoGit):
+            story = None if place is None else self._stories.all[place]
+            return bool(name and story and story.began < end and story.settles(name))
+        return False
 
     def basis(self, until: float) -> object:
         """Differs once git would tell another story of the time before that."""

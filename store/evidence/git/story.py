@@ -25,7 +25,6 @@ from ckpt_tui.store.facts.clock import during
 from ckpt_tui.store.facts.effects import Unrecorded
 from ckpt_tui.store.facts.events import INSTANT, NOW, Actor, Author, Change, Fact, Gap, Observation, Reach
 from ckpt_tui.store.git.repository import Repository
-from ckpt_tui.store.git.status import unsettled_files
 from ckpt_tui.store.git.trees import TreeEntry
 
 # The client asks git for the status when it is launched, and no record tells how long before the first prompt that
@@ -194,7 +193,7 @@ class Story:
         yield from self._start.listed.files
         yield from self._commits.steps
         if self._later_commit is None:
-            yield from self.unsettled_today
+            yield from self._repository.unsettled | self._repository.index.unwatched
         last = self._objects.commit("HEAD") if self._later_commit is None else self._later_commit
         yield from self._between(self._commits.stops[-1].commit, last or "")
         for stash in self._stashes:
@@ -208,10 +207,6 @@ class Story:
         if rewriters:
             written = self._repository.index.written_since(since)
             yield from (name for name, time in written if any(during(actor, time) for actor in rewriters))
-
-    @cached_property
-    def unsettled_today(self) -> set[str]:
-        return unsettled_files(self._repository) | self._repository.index.unwatched
 
     def _between(self, old: str, new: str) -> set[str]:
         return {name for name, _ in self._objects.differences(old, new)}
