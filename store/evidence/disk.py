@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -131,7 +130,7 @@ def _is_touched_since(path: str, status: os.stat_result | None, since: float) ->
 def last_change_above(path: str) -> float:
     """Of the nearest folder that is still there. Its time moves when a name goes from it."""
     folder = next(filter(os.path.isdir, lineage(path)[1:]), None)
-    return os.path.getmtime(folder) if folder else time.time()
+    return os.path.getmtime(folder) if folder else BEGINNING
 
 
 def _change_time(path: str) -> float | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ckpt_tui.store.agents.codex import layout
 from ckpt_tui.store.agents.loading import load_session
 from ckpt_tui.store.agents.session import Act, Session
 from ckpt_tui.store.base.cancelling import StillWanted
@@ -27,12 +28,17 @@ def open_session(
     transcript: str,
     still_wanted: StillWanted = lambda: True,
     progress: Callable[[float], object] = lambda share: None,
+    threads_in: Callable[[str], dict[str, list[str]]] = layout.threads_in,
 ) -> Session:
     """`progress` is given the share that is done. If `still_wanted` turns false, the session comes back cut short."""
     memory.take_back()
     cache = partial(IndexEntry, places)
     session = load_session(
-        transcript, still_wanted, cache=cache, progress=lambda share: progress(share * _READING_SHARE)
+        transcript,
+        still_wanted,
+        cache=cache,
+        progress=lambda share: progress(share * _READING_SHARE),
+        threads_in=threads_in,
     )
     memory.set_aside(session)
     shell = Act.SHELL

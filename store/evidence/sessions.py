@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from ckpt_tui.store.agents.codex.layout import threads_in
 from ckpt_tui.store.agents.session import Session
+from ckpt_tui.store.base.cancelling import Cancelled
 from ckpt_tui.store.base.errors import Problem, explain
 from ckpt_tui.store.base.paths import inside, shown
 from ckpt_tui.store.base.places import Places
@@ -30,10 +32,11 @@ class ProjectSessions:
     def __init__(self, places: Places, root: str, loaded: Loaded | None = None) -> None:
         self.places, self.root = places, root
         self.problems: list[str] = []
-        # Told how many of the sessions are open, out of how many. It returns False to stop opening them.
+        # Told how many of the sessions are open, out of how many. It returns False to cancel.
         self.progress: Callable[[int, int], bool] = lambda done, total: True
         self._commanding: dict[str, set[SessionRow]] = {}
         self._takers: dict[str, set[SessionRow]] = {}
+        self._threads_in = cache(threads_in)
         self._loaded = {} if loaded is None else loaded
 
     @cached_property
@@ -57,7 +60,7 @@ class ProjectSessions:
         rows, sessions = list(rows), []
         for done, row in enumerate(rows):
             if not self.progress(done, len(rows)):
-                break
+                raise Cancelled
             if session := self._load(row):
                 sessions.append(session)
         return sessions
@@ -72,7 +75,7 @@ class ProjectSessions:
         key = row.transcript, row.size
         if key not in self._loaded:
             try:
-                self._loaded[key] = open_session(self.places, row.transcript)
+                self._loaded[key] = open_session(self.places, row.transcript, threads_in=self._threads_in)
             except (OSError, Problem) as error:
                 problem = f'The session "{row.title}" was left out. {explain(error)}'
                 if problem not in self.problems:

@@ -105,7 +105,7 @@ class Sources:
         if with_git:
             edits = (time for transcript in transcripts for time in transcript.times_of_changes(path))
             seen = (time for transcript in transcripts for time in transcript.times_of_sightings(path))
-            near = [*self._moments, *seen, *(restore.time for restore in restores)]
+            near = [*self._moments, *seen, *(restore.time for restore in restores), self._disk.state(path).modified]
             facts += self.repositories.around(path).facts(path, [*edits, *(fact.time for fact in facts)], near)
         for transcript in transcripts:
             facts = transcript.with_own_facts(path, facts)

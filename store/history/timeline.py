@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.paths import name_of
 from ckpt_tui.store.facts.doubts import OF_GAPS, STAND_INS, Doubt
 from ckpt_tui.store.facts.effects import Append, Replace, Unrecorded
 from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Fact, Reach
@@ -58,9 +59,10 @@ class FileTimeline:
 
     @property
     def is_told_by_records(self) -> bool:
-        """Whether each change is a recorded edit that was played forward. No later fact can alter those."""
-        edits = all(one.change and not one.actor.command for one in self.transitions)
-        return edits and not self.resolution.went_back
+        """Whether each change was recorded under the file's name, and played forward. No later fact alters those."""
+        commands = ((link.path, link.change.actor.command) for link in self.resolution.links if link.change)
+        is_named = all(command is None or name_of(path) in command for path, command in commands)
+        return is_named and all(one.change for one in self.transitions) and not self.resolution.went_back
 
     def last_fact_before(self, path: str, time: float) -> float:
         links = self.resolution.lines[path]

@@ -215,10 +215,7 @@ class Log:
 
     def sides_of(self, touch: Touch) -> tuple[Answer, Answer]:
         """The file before it and after it."""
-        history = self._histories.since(touch.when)
-        if history.file(touch.path).reaches_back_to(history.since) < history.since:
-            history = self._histories.since(BEGINNING)
-        return sides_of_touch(history, touch)
+        return sides_of_touch(self._histories.telling(touch.path, min(touch.when, touch.first - INSTANT)), touch)
 
     def _checkpoints_of(self, turn: Turn) -> list[Checkpoint]:
         if turn not in self._checkpoints:

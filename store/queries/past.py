@@ -1,4 +1,4 @@
-"""A folder's whole log. What came before the sessions that are still going is kept in the index, file by file."""
+"""A folder's whole log. The index keeps it file by file, so that only what may have changed is worked out again."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from ckpt_tui.store.agents.claude import layout
-from ckpt_tui.store.agents.claude.packing import next_pieces, pieces
+from ckpt_tui.store.agents.packing import next_pieces, pieces
 from ckpt_tui.store.base.cached import UNUSABLE
 from ckpt_tui.store.base.files import names_in, signature_of
 from ckpt_tui.store.base.paths import lineage
+from ckpt_tui.store.evidence.disk import last_change_above
 from ckpt_tui.store.evidence.journal import is_about
-from ckpt_tui.store.facts.events import BEGINNING, Actor, Author
+from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor, Author
 from ckpt_tui.store.index.activity import Activity
 from ckpt_tui.store.index.entries import IndexEntry
 from ckpt_tui.store.queries.recent import FileChanges, Histories
@@ -22,51 +23,56 @@ from ckpt_tui.store.snapshots import shelf
 
 
 class _Past(NamedTuple):
-    """The changes before the prompt at `until`, with the signatures of the scripts that had a part in them."""
+    """A whole log as it last was. `present` is a digest of all that it rests on, besides its files' `signatures`.
+
+    What records tell of the time before the prompt at `until` outlasts those two.
+    """
 
     until: float
     files: dict[str, FileChanges]
-    scripts: dict[str, object]
+    present: bytes
+    signatures: dict[str, object]
 
 
 def all_changes(histories: Histories, folder: str) -> dict[str, FileChanges]:
     entry = IndexEntry(histories.chronicle.places, folder, "log")
-    past = _load(entry, histories) or _Past(BEGINNING, {}, {})
+    past = _load(entry, histories) or _Past(BEGINNING, {}, b"", {})
+    present = _present(histories, past.until)
+    if present == past.present and all(_signature(path) == known for path, known in past.signatures.items()):
+        return past.files
     paths = histories.paths_in(folder, past.until)
+    signatures = {path: _signature(path) for path in (*paths, *past.signatures)}
     files = histories.changes_since(past.until, paths)
-    scripts_differ = any(signature_of(path) != known for path, known in past.scripts.items())
-    stale = {
-        path
-        for path, known in past.files.items()
-        if not known.is_told_by_records and (scripts_differ or _may_read_otherwise(path, known, past.until))
-    }
-    if stale:
-        files |= histories.changes_since(BEGINNING, stale)
-    for path, known in past.files.items():
-        files[path] = _joined(known, files.get(path), past.until)
-
+    if past.until > BEGINNING:
+        files = _with_the_past(histories, folder, files, past)
     until = _start_of_the_latest_sessions(histories.chronicle.activity)
-    if until > past.until or (stale and until == past.until):
-        read = {path: signature_of(path) for history in histories.opened for path in history.scripts_read}
-        entry.save(_values(_Past(until, files, past.scripts | read), _basis(histories, until)))
+    if until > BEGINNING and not histories.chronicle.problems:
+        scripts = (path for history in histories.opened for path in history.scripts_read)
+        signatures |= {path: _signature(path) for path in (*files, *scripts) if path not in signatures}
+        entry.save(_values(_Past(until, files, present, signatures), _basis(histories, until)))
     return files
 
 
-def _may_read_otherwise(path: str, known: FileChanges, until: float) -> bool:
-    """Who made a change that nothing recorded, and when, is worked out from what came after it."""
-    return any(end >= until for _, end in known.unexplained) or signature_of(path) != known.signature
+def _with_the_past(
+    histories: Histories, folder: str, recent: dict[str, FileChanges], past: _Past
+) -> dict[str, FileChanges]:
+    """What records don't tell is guessed from all the sessions, so those files are worked out anew."""
+    files = dict(recent)
+    for path, known in past.files.items():
+        later = recent.get(path, FileChanges(past.until, [], is_told_by_records=True))
+        if later.since > BEGINNING:
+            touches = [touch for touch in known.touches if touch.when < past.until]
+            touches += (touch for touch in later.touches if touch.when >= past.until)
+            files[path] = FileChanges(BEGINNING, touches, known.is_told_by_records and later.is_told_by_records)
+    told = {path: changes for path, changes in files.items() if changes.is_told_by_records}
+    if len(told) == len(files):
+        return files
+    return told | histories.changes_since(BEGINNING, histories.paths_in(folder) - told.keys())
 
 
-def _joined(known: FileChanges, recent: FileChanges | None, until: float) -> FileChanges:
-    if recent is None or recent.since == BEGINNING:
-        return recent or known
-    return FileChanges(
-        BEGINNING,
-        [*known.touches, *(touch for touch in recent.touches if touch.when >= until)],
-        recent.signature,
-        known.is_told_by_records and recent.is_told_by_records,
-        [*known.unexplained, *recent.unexplained],
-    )
+def _signature(path: str) -> object:
+    """A removal that nothing recorded is dated by its folder."""
+    return signature_of(path) or last_change_above(path)
 
 
 def _start_of_the_latest_sessions(activity: Activity) -> float:
@@ -79,8 +85,15 @@ def _start_of_the_latest_sessions(activity: Activity) -> float:
     return start
 
 
+def _present(histories: Histories, since: float) -> bytes:
+    history = histories.from_prompt(since)
+    paths = history.git.changed(NOW) if history.git.is_there else (path for path, _ in history.files_today)
+    signatures = [(path, signature_of(path)) for path in sorted(paths)]
+    return sha256(_basis(histories, NOW) + ascii(signatures).encode()).digest()
+
+
 def _basis(histories: Histories, until: float) -> bytes:
-    """A digest of all that the time before then is known from, besides each file itself."""
+    """A digest of all that the time before `until` is known from, besides each file itself."""
     history, activity, places = histories.from_prompt(until), histories.chronicle.activity, histories.chronicle.places
     earlier = {prompt.session.file for prompt in activity.prompts if prompt.time < until}
     sessions = [
@@ -100,29 +113,25 @@ def _folders_beside(transcript: str) -> list[str]:
 
 
 def _values(past: _Past, basis: bytes) -> Iterator[object]:
-    yield past.until, basis, past.scripts
+    yield past.until, basis, past.present, past.signatures
     for piece in pieces(list(past.files.items())):
-        yield piece and [(path, _packed(changes, past.until)) for path, changes in piece]
+        yield piece and [(path, list(map(_packed, one.touches)), one.is_told_by_records) for path, one in piece]
 
 
-def _packed(changes: FileChanges, until: float) -> tuple[object, ...]:
-    earlier = (touch for touch in changes.touches if touch.when < until)
-    touches = [(one.action, one.actor.author.value, one.actor[1:], one[3:]) for one in earlier]
-    unexplained = [window for window in changes.unexplained if window[0] < until]
-    return touches, changes.signature, changes.is_told_by_records, unexplained
+def _packed(touch: Touch) -> tuple[object, ...]:
+    return touch.action, touch.actor.author.value, touch.actor[1:], touch[3:]
 
 
-def _unpacked(path: str, packed: Any) -> FileChanges:
-    rows, *rest = packed
-    touches = [Touch(path, action, Actor(Author(author), *actor), *others) for action, author, actor, others in rows]
-    return FileChanges(BEGINNING, touches, *rest)
+def _unpacked(path: str, rows: Any) -> list[Touch]:
+    return [Touch(path, action, Actor(Author(author), *actor), *others) for action, author, actor, others in rows]
 
 
 def _load(entry: IndexEntry, histories: Histories) -> _Past | None:
     try:
         with entry.values() as values:
-            until, basis, scripts = next(values)
-            files = {path: _unpacked(path, packed) for piece in next_pieces(values) for path, packed in piece}
+            until, basis, present, signatures = next(values)
+            rows = (row for piece in next_pieces(values) for row in piece)
+            files = {path: FileChanges(BEGINNING, _unpacked(path, touches), told) for path, touches, told in rows}
     except UNUSABLE:
         return None
-    return _Past(until, files, scripts) if basis == _basis(histories, until) else None
+    return _Past(until, files, present, signatures) if basis == _basis(histories, until) else None

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ckpt_tui.store.base.cancelling import StillWanted, while_wanted
-from ckpt_tui.store.base.files import signature_of
 from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW
 from ckpt_tui.store.history.project import History
@@ -19,16 +18,11 @@ _JUST_BEFORE = 10 * INSTANT
 
 
 class FileChanges(NamedTuple):
-    """The `touches` are all that the file has had since `since`. Its `signature` is from before it was read.
-
-    The rest is as in a `FileTimeline`. `unexplained` has the window of each change that nothing recorded.
-    """
+    """The `touches` are all that the file has had since `since`. `is_told_by_records` is as in a `FileTimeline`."""
 
     since: float
     touches: list[Touch]
-    signature: object
     is_told_by_records: bool
-    unexplained: list[tuple[float, float]]
 
 
 class Histories:
@@ -46,6 +40,12 @@ class Histories:
     def from_prompt(self, time: float) -> History:
         """Not at the prompt's own moment, where a snapshot would stand in for git as it never does in the whole log."""
         return self.since(time + 2 * INSTANT)
+
+    def telling(self, path: str, moment: float) -> History:
+        """One that tells that file's changes since the moment as the whole log does."""
+        history = self.since(moment)
+        start = history.file(path).reaches_back_to(history.since)
+        return self.since(start) if start < history.since - _JUST_BEFORE else history
 
     def close(self) -> None:
         for history in self.opened:
@@ -66,36 +66,22 @@ class Histories:
         history = self.from_prompt(prompt_time)
         found: dict[str, FileChanges] = {}
         further: dict[str, float] = {}
-        for timeline, signatures in self._timelines(history, paths):
+        for path in while_wanted(sorted(paths), self._still_wanted):
+            if path in found or path in further:
+                continue
+            timeline = history.file(path)
             start = timeline.reaches_back_to(history.since)
             if start < history.since - _JUST_BEFORE:
                 further.update(dict.fromkeys(timeline.paths, start))
             else:
-                found |= _changes_in(history, timeline, signatures)
+                found |= _changes_in(history, timeline)
         return found | self.changes_since(min(further.values()) - _JUST_BEFORE, further) if further else found
 
-    def _timelines(self, history: History, paths: Iterable[str]) -> Iterable[tuple[FileTimeline, dict[str, object]]]:
-        signatures: dict[str, object] = {path: signature_of(path) for path in sorted(paths)}
-        done: set[str] = set()
-        for path in while_wanted(signatures, self._still_wanted):
-            if path not in done:
-                timeline = history.file(path)
-                done.update(timeline.paths)
-                yield timeline, signatures
 
-
-def _changes_in(history: History, timeline: FileTimeline, signatures: dict[str, object]) -> dict[str, FileChanges]:
+def _changes_in(history: History, timeline: FileTimeline) -> dict[str, FileChanges]:
     touches = touches_in(history, timeline)
     by_records = timeline.is_told_by_records and all(touch.owner for touch in touches)
-    unexplained = [one.window for one in timeline.transitions if not one.change]
-    unexplained += [(touch.known_until, touch.time) for touch in touches if not touch.owner]
     return {
-        path: FileChanges(
-            history.since,
-            [one for one in touches if one.path == path],
-            signatures.get(path, ()),
-            by_records,
-            unexplained,
-        )
+        path: FileChanges(history.since, [touch for touch in touches if touch.path == path], by_records)
         for path in timeline.paths
     }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -98,7 +97,8 @@ def _time_of(history: History, touch: Touch) -> float:
     if touch.actor.author is Author.UNKNOWN and touch.actor.command:
         return min(touch.time, max(touch.known_until, touch.actor.ended))
     if touch.time == NOW:
-        return max(touch.known_until, last_change_above(touch.path) if touch.action == DELETED else time.time())
+        today = history.today.version(touch.path)
+        return max(touch.known_until, (today and today.placed) or last_change_above(touch.path))
     turn = history.turn_at(touch.time)
     was_only_found = touch.actor.started < touch.actor.ended and not touch.actor.command
     if was_only_found and turn and touch.known_until < turn.time and touch.time <= turn.ended:

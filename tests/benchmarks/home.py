@@ -16,15 +16,15 @@ class Home:
 
     work: Path
 
-    def __init__(self, name, amount=""):
+    def __init__(self, name, amount="", *, is_kept=False):
         self.path = self.work / name
         self.project = self.path / "code/project-0"
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(self.path), "LANG": "C.UTF-8"}
         self.environment["CLAUDE_CONFIG_DIR"] = str(self.path / ".claude")
         self.environment["CODEX_HOME"] = str(self.path / ".codex")
-        if not amount:
+        if not (amount or is_kept):
             shutil.rmtree(self.path, ignore_errors=True)
-        elif not self.path.exists():
+        elif amount and not self.path.exists():
             subprocess.run([sys.executable, "-m", "tests.benchmarks.big_store", self.path, amount], check=True)
         self.project.mkdir(parents=True, exist_ok=True)
 

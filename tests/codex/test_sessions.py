@@ -4,12 +4,16 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import asdict, replace
 from itertools import pairwise
 
 import pytest
 
+from ckpt_tui.store.agents.codex import loader
+from ckpt_tui.store.agents.loading import load_session
+from ckpt_tui.store.evidence.opening import open_session
 from tests.codex.codex_lab import RELEASE, AppServer
-from tests.codex.recordings import rollouts_in
+from tests.codex.recordings import RECORDINGS, rollouts_in, unpack
 from tests.codex.scenarios import Play
 from tests.driving import use
 from tests.support import edited
@@ -244,3 +248,23 @@ print(*(name for name in sys.modules if "codex." in name or "zstd" in name))
         assert "only Codex's" not in user.sees
 
     use(places, stage.project, scene)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in RECORDINGS.glob("*.json")))
+def test_a_thread_from_the_cache_is_the_one_that_its_rollouts_tell_of(name, home, places, monkeypatch):
+    if sys.platform == "win32":
+        pytest.skip("the scenarios have POSIX paths, links and modes")
+    monkeypatch.setattr(loader, "SMALLEST_KEPT", 0)
+    unpack(name, home)
+
+    def told(session):
+        turns = [(turn.parent and turn.parent.id, asdict(replace(turn, parent=None))) for turn in session.turns]
+        kinds = [type(call) for turn in session.turns for call in turn.calls]
+        return asdict(replace(session, turns=[], rollouts={})), turns, kinds, list(session.rollouts.values())
+
+    for rollout in rollouts_in(home):
+        for _ in ("saved", "read back"):
+            assert told(open_session(places, str(rollout))) == told(load_session(str(rollout)))
+        if rollout.suffix == ".jsonl":
+            rollout.write_bytes(b"".join(rollout.read_bytes().splitlines(keepends=True)[:-6]))
+            assert told(open_session(places, str(rollout))) == told(load_session(str(rollout)))

@@ -730,3 +730,11 @@ def test_on_a_random_day_what_is_certain_is_true(day, seed):
         with_changes = {fact.actor for fact in facts if isinstance(fact, Change)}
         for actor, before, after in calls:
             assert before[name] == after[name] or actor in with_gaps | with_changes, (name, actor)
+
+
+def test_a_branch_whose_reflog_was_emptied_costs_no_other_evidence(day):
+    day.commit()
+    day.begin()
+    day.run("git checkout main -- src/b")
+    day.git("reflog", "expire", "--expire=now", "--all")
+    assert day.told("a") == ["=a1"]

@@ -10,8 +10,8 @@ from functools import cache
 from itertools import repeat
 from typing import Any
 
-from ckpt_tui.store.agents.claude.packing import next_pieces, pieces
 from ckpt_tui.store.agents.claude.records import BackupEntry, SnapshotRecord
+from ckpt_tui.store.agents.packing import next_pieces, pieces
 from ckpt_tui.store.agents.session import Backup, Session, Snapshot
 from ckpt_tui.store.base.paths import inside, normal
 

@@ -10,9 +10,9 @@ from typing import Any
 
 from ckpt_tui.store.agents.changes import Change, Edit, Reading, Write
 from ckpt_tui.store.agents.claude.lines import record_at, records_at
-from ckpt_tui.store.agents.claude.packing import Converters, pack, unpack
 from ckpt_tui.store.agents.claude.records import Kind, Record
 from ckpt_tui.store.agents.claude.tools import EDITING_TOOLS, ToolResult, ToolUse
+from ckpt_tui.store.agents.packing import Converters, pack, unpack
 from ckpt_tui.store.agents.session import TICK, Act, Call, Source
 from ckpt_tui.store.base.paths import normal
 

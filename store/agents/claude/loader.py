@@ -12,13 +12,13 @@ from ckpt_tui.store.agents.claude import layout
 from ckpt_tui.store.agents.claude.backups import BackupCollector
 from ckpt_tui.store.agents.claude.calls import CallCollector
 from ckpt_tui.store.agents.claude.lines import Transcript, record_at
-from ckpt_tui.store.agents.claude.packing import Converters, pack, unpack
 from ckpt_tui.store.agents.claude.pin_digests import require_whole
 from ckpt_tui.store.agents.claude.records import Kind, Record
 from ckpt_tui.store.agents.claude.resuming import SessionReader
 from ckpt_tui.store.agents.claude.seen import Seen, key_of
 from ckpt_tui.store.agents.claude.subagents import subagent_calls, subagents_of
 from ckpt_tui.store.agents.git_status import parse_git_start
+from ckpt_tui.store.agents.packing import Converters, pack, unpack
 from ckpt_tui.store.agents.session import KEPT_PROMPT_LENGTH, TICK, Session, Source, Turn
 from ckpt_tui.store.agents.titles import NO_PROMPTS, SUMMARY_RANK, title_of_prompt
 from ckpt_tui.store.base.cached import Cache

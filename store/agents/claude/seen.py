@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from typing import Any
 
-from ckpt_tui.store.agents.claude.packing import next_pieces, pieces
+from ckpt_tui.store.agents.packing import next_pieces, pieces
 
 
 def key_of(uuid: str) -> int:

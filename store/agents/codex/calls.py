@@ -20,7 +20,7 @@ _START_NOTED_LATE = 1.0
 
 
 @dataclass(slots=True, eq=False)
-class _PatchCall(PatchCall):
+class ThreadPatchCall(PatchCall):
     def change(self) -> Patched | None:
         if self.result_spot < 0:
             return None
@@ -102,7 +102,7 @@ class CallCollector:
             # The commands that a script ran left no record.
             return [Call(Act.REMOTE, SCRIPT_TOOL, source, time, time, cwd, spot, tool=SCRIPT_TOOL)]
         paths = record.requested_paths(cwd)
-        return [_PatchCall(Act.EDIT, path, source, time, time, cwd, spot, tool=PATCH_TOOL) for path in paths]
+        return [ThreadPatchCall(Act.EDIT, path, source, time, time, cwd, spot, tool=PATCH_TOOL) for path in paths]
 
     def _answer(self, record: Record, time: float) -> None:
         asked = self._asked.get(record.call_id)
@@ -152,12 +152,12 @@ class CallCollector:
         """One for each path. The record does not keep the order of changes, so those that share a path are unknown."""
         changes = record.changes(self.cwd)
         uses = Counter([*changes, *(change.moved_to for change in changes.values() if change.moved_to)])
-        calls: dict[str, _PatchCall] = {}
+        calls: dict[str, ThreadPatchCall] = {}
         for path, change in changes.items():
             paths = [path, change.moved_to] if change.moved_to else [path]
             is_clear = all(uses[one] == 1 for one in paths)
             for one in paths:
-                calls[one] = _PatchCall(Act.EDIT, one, self.source, started, ended, self.cwd, record.spot)
+                calls[one] = ThreadPatchCall(Act.EDIT, one, self.source, started, ended, self.cwd, record.spot)
                 calls[one].tool, calls[one].succeeded = PATCH_TOOL, record.succeeded
                 calls[one].result_spot = record.spot if is_clear else -1
             calls[paths[-1]].added, calls[paths[-1]].removed = _line_counts(change)

@@ -5,47 +5,52 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from itertools import chain
 
-from ckpt_tui.store.agents.codex import layout
+from ckpt_tui.store.agents.codex import finished, layout
 from ckpt_tui.store.agents.codex.calls import CallCollector
 from ckpt_tui.store.agents.codex.names import thread_names
 from ckpt_tui.store.agents.codex.records import Kind, Record
-from ckpt_tui.store.agents.codex.rollouts import Rollout, record_at
+from ckpt_tui.store.agents.codex.rollouts import Rollout
 from ckpt_tui.store.agents.codex.tasks import Opening, Tasks
-from ckpt_tui.store.agents.codex.threads import Part, Thread
+from ckpt_tui.store.agents.codex.threads import Part, Thread, ThreadSession
 from ckpt_tui.store.agents.git_status import GitStart
 from ckpt_tui.store.agents.kinds import Agent
 from ckpt_tui.store.agents.session import KEPT_PROMPT_LENGTH, TICK, Call, Session, Source, Turn
 from ckpt_tui.store.agents.titles import NO_PROMPTS, title_of_prompt
+from ckpt_tui.store.base.cached import UNUSABLE, Cache, CacheEntry
 from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.files import signature_of
 
+# A smaller rollout is read about as quickly as its entry in the cache.
+SMALLEST_KEPT = 200_000
 _RECORDS_BETWEEN_LOOKS = 64
 _BY_THE_AGENT = (Kind.REPLY, Kind.REQUEST, Kind.ANSWER, Kind.PATCH, Kind.REMOTE, Kind.TASK_END)
-
-
-@dataclass(slots=True, eq=False)
-class ThreadSession(Session):
-    """`rollouts` has the file that holds each turn's prompt."""
-
-    rollouts: dict[Turn, str] = field(default_factory=dict)
-
-    def _recorded_text(self, turn: Turn) -> str:
-        return record_at(self.rollouts[turn], turn.spot).text.strip()
 
 
 def load_thread(
     rollout: str,
     still_wanted: StillWanted = lambda: True,
     progress: Callable[[float], object] = lambda share: None,
+    cache: Cache | None = None,
+    known: dict[str, list[str]] | None = None,
 ) -> ThreadSession:
-    thread = Thread(rollout)
-    loader = _Loader(thread, still_wanted, progress)
-    session, calls = loader.session, loader.calls()
-    if loader.has_subagents:
-        calls += _subagents_calls(loader, thread, still_wanted)
-    session.hand_out(calls)
-    session.mark_abandoned(loader.live)
+    """`known` has the store's threads, if they have been listed."""
+    thread = Thread(rollout, known)
+    signatures = [(part.path, part.end, signature_of(part.path)) for part in thread.parts]
+    is_long = sum(os.path.getsize(part.path) for part in thread.own) >= SMALLEST_KEPT
+    entry = cache(thread.path, "thread") if cache and is_long else None
+    session = _from_the_cache(thread, entry, signatures) if entry else None
+    if session is None:
+        loader = _Loader(thread, still_wanted, progress)
+        session, calls = loader.session, loader.calls()
+        if loader.has_subagents:
+            calls += _subagents_calls(loader, thread, still_wanted)
+        session.hand_out(calls)
+        session.mark_abandoned(loader.live)
+        # No signature shows that a subagent has been added.
+        if entry and not loader.has_subagents and still_wanted():
+            entry.save(chain([signatures], finished.values_of(session)))
     first = thread.parts[0].head
     if first.commit and session.turns:
         # Codex records where HEAD was, and not what differed from it.
@@ -54,6 +59,15 @@ def load_thread(
     session.is_named = True  # no other thread has a say in its title
     session.title = thread_names(thread.store).get(thread.id) or title_of_prompt(first_prompt)
     return session
+
+
+def _from_the_cache(thread: Thread, entry: CacheEntry, signatures: object) -> ThreadSession | None:
+    session = ThreadSession(thread.id, thread.path, agent=Agent.CODEX)
+    with suppress(*UNUSABLE), entry.values() as values:
+        if next(values) == signatures:
+            finished.restore(session, values)
+            return session
+    return None
 
 
 def _subagents_calls(parent: _Loader, thread: Thread, still_wanted: StillWanted) -> list[Call]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from ckpt_tui.store.agents.codex import layout
 from ckpt_tui.store.agents.codex.records import Head
-from ckpt_tui.store.agents.codex.rollouts import head_of
+from ckpt_tui.store.agents.codex.rollouts import head_of, record_at
+from ckpt_tui.store.agents.session import Session, Turn
 
 # A subagent may start one of its own after its parent's last record.
 _SUBAGENTS_OUTLAST = 3600
@@ -20,6 +22,16 @@ class Part(NamedTuple):
     path: str
     head: Head
     end: int | None = None
+
+
+@dataclass(slots=True, eq=False)
+class ThreadSession(Session):
+    """`rollouts` has the file that holds each turn's prompt."""
+
+    rollouts: dict[Turn, str] = field(default_factory=dict)
+
+    def _recorded_text(self, turn: Turn) -> str:
+        return record_at(self.rollouts[turn], turn.spot).text.strip()
 
 
 class Thread:

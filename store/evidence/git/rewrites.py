@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from ckpt_tui.store.evidence.calls import GitRun
@@ -17,6 +18,7 @@ from ckpt_tui.store.evidence.git.commands import (
 from ckpt_tui.store.evidence.git.commits import Commits
 from ckpt_tui.store.evidence.git.stashes import Stash
 from ckpt_tui.store.facts.events import Gap, Reach, Scope
+from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.shell.kinds import GIT_THAT_SPARES_FILES, UNKNOWN
 from ckpt_tui.store.shell.options import Arguments
@@ -138,8 +140,10 @@ class Rewrites:
             commit, sure = objects.commit(word), True
         elif (named := _BY_NAME.fullmatch(word)) and not named[1].endswith("_HEAD") and word != "-":
             # A branch may have moved since, and its reflog counts whole seconds. A tag has none.
-            then = f"{named[1]}@{{{int(run.time)}}}{named[2]}"
-            commit, sure = objects.commit(then) or objects.commit(word), False
+            commit, sure = None, False
+            with suppress(NoGit):  # git gives up if that reflog has been emptied
+                commit = objects.commit(f"{named[1]}@{{{int(run.time)}}}{named[2]}")
+            commit = commit or objects.commit(word)
         else:
             return None
         return Revision(commit, sure) if commit else None
