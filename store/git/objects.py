@@ -89,6 +89,11 @@ class Objects:
         found = self._find(f"{revision}^{{commit}}")
         return found.oid if found else None
 
+    def second_of(self, commit: str) -> int:
+        """When it was made, by its committer's clock."""
+        found = re.search(rb"\ncommitter .*> (\d+) ", self._require(commit).data)
+        return int(found[1]) if found else 0
+
     def blob(self, oid: str) -> bytes:
         """A file's timeline asks for the same one several times running."""
         if self._last_blob.oid != oid:

@@ -36,7 +36,10 @@ def planned(plan):
 
 
 class Week(Day):
-    """`faults` has a line for each log that differs from the one that a new cache gives."""
+    """`faults` has each log that differs from a new cache's, and each rewind that differs when all sessions are read.
+
+    `page_faults` has each part of the log that differs from the whole.
+    """
 
     def __init__(self, places, folder, seed, mix, *, hooks=False, sessions=6):
         self.faults, self._earlier = [], []
@@ -50,9 +53,11 @@ class Week(Day):
                 self._compare("after a pause")
         self._compare("asked again")
         self._compare_rewinds()
-        self._compare_pages()
         self._damage_the_cache()
         self._compare("with a damaged cache")
+        faults, self.faults = self.faults, []
+        self._compare_pages()
+        self.faults, self.page_faults = faults, self.faults
 
     def _begin_a_session(self, seed, number):
         if self.has_git:

@@ -128,7 +128,7 @@ def test_the_log_since_a_moment_has_only_what_happened_from_then_on(day, cli, ho
 def test_a_question_opens_no_session_that_was_over_before_the_last_copy(places, shop, cli, monkeypatch):
     sessions = [edited(new_stage(places, shop, n, 10 - n), [f"{n}.txt"]) for n in range(4)]
     opened, open_session = [], reading.open_session
-    monkeypatch.setattr(reading, "open_session", lambda *given: opened.append(given[1]) or open_session(*given))
+    monkeypatch.setattr(reading, "open_session", lambda *given, **more: opened.append(given[1]) or open_session(*given))
     assert cli.json("show", f"{sessions[2].id}:1", "2.txt")["text"] == "old\n"
     assert opened == [str(session.transcript) for session in sessions[2:]]
 

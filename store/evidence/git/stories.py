@@ -22,8 +22,8 @@ class Stories:
         self._starts = [story.began for story in stories]
         self._showing = [place for place, story in enumerate(stories) if story.shows_files]
         # For each story, when HEAD had last moved before it.
-        self._last_moves = list(accumulate((story.last_head_move or BEGINNING for story in stories), max))
-        self._last_moves.insert(0, BEGINNING)
+        earlier = [BEGINNING, *(story.last_head_move or BEGINNING for story in stories)]
+        self._last_moves = list(accumulate(map(max, earlier, (story.launched_after for story in stories)), max))
 
     def place_at(self, moment: float) -> int:
         return max(bisect_right(self._starts, moment) - 1, 0)

@@ -23,7 +23,7 @@ from ckpt_tui.store.evidence.git.times import Stop, dated
 from ckpt_tui.store.evidence.git.versions import Versions
 from ckpt_tui.store.facts.clock import during
 from ckpt_tui.store.facts.effects import Unrecorded
-from ckpt_tui.store.facts.events import INSTANT, NOW, Actor, Author, Change, Fact, Gap, Observation, Reach
+from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Author, Change, Fact, Gap, Observation, Reach
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.trees import TreeEntry
 
@@ -73,6 +73,10 @@ class Story:
         staged = staged_before(runs, session, repository.root, start.listed.staged)
         self._changes = Changes(repository, self._versions, self._commits, staged)
 
+        # Where the reflog does not tell: a status is no older than the commit that it shows.
+        is_dated = start.commit and start.is_complete and not start.has_every_move
+        made = self._objects.second_of(start.commit) if is_dated else BEGINNING
+        self.launched_after = made if made < self.began else BEGINNING
         self.has_a_whole_status = start.is_complete and same_settings
         self.shows_files = same_settings and (start.is_complete or self._commits.show_files)
         self.gaps = list(self._rewrites.gaps)
