@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from textual.content import Content
@@ -28,14 +28,14 @@ from ckpt_tui.widgets.text import MUTED, WARN, line
 
 _FOLLOW_SECONDS = 2
 # Reading on would hold up the first diff.
-_FIRST_DIFF_SECONDS = 0.2
+_FIRST_DIFF_SECONDS = 0.4
 _LONGEST_DRAWING_SECONDS = 0.5
 
 
 class OpenLog:
     """A log with its entries. It is for one thread at a time, and workers come and go.
 
-    It has the files only of the entries from `since` on.
+    Only the entries from `since` on are sure to have all their files.
     """
 
     def __init__(self, chronicle: Chronicle, wanted: StillWanted, since: float = BEGINNING) -> None:
@@ -53,6 +53,9 @@ class OpenLog:
             self.log.close()
 
 
+Reading = Callable[[Chronicle, StillWanted], OpenLog]
+
+
 class LogPage(DiffPage):
     def __init__(self, shared: Shared, path: str, rows: RowList) -> None:
         super().__init__(shared)
@@ -61,7 +64,7 @@ class LogPage(DiffPage):
         self.open_log: OpenLog | None = None
         self.sought = ""
         self._loaded: Loaded = {}
-        self._next_look, self._doing = 0.0, ""
+        self._next_look, self._doing, self._readings = 0.0, "", 0
 
     def read(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog:
         """On a worker."""
@@ -75,9 +78,9 @@ class LogPage(DiffPage):
         """On a worker. What can be shown before any session has been opened."""
         return []
 
-    def read_first_page(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog | None:
-        """On a worker. What can be shown long before `read` is done."""
-        return None
+    def first_pages(self, chronicle: Chronicle) -> Sequence[Reading]:
+        """What can be shown long before `read` is done, the quickest first."""
+        return ()
 
     @property
     def is_whole(self) -> bool:
@@ -127,12 +130,13 @@ class LogPage(DiffPage):
         def read(wanted: StillWanted) -> OpenLog:
             drawn.wait(_LONGEST_DRAWING_SECONDS)
             chronicle.progress = partial(progress, wanted=wanted)
-            first_page = None if self.open_log else self.read_first_page(chronicle, wanted)
-            return first_page or self.read(chronicle, wanted)
+            readings = [*self.first_pages(chronicle)[self._readings :], self.read]
+            return readings[0](chronicle, wanted)
 
         def done(open_log: OpenLog) -> None:
             # A long history is read again less often, so following it never takes over.
             self._next_look = time.monotonic() + 5 * (time.monotonic() - began)
+            self._readings += 1
             self._replace_log(open_log)
             self.entries = open_log.entries
             self._show_doing("" if self.is_whole else self._doing)

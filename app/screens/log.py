@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from textual.app import ComposeResult
@@ -11,11 +13,12 @@ from textual.widgets import Static
 
 from ckpt_tui.app import requests
 from ckpt_tui.app.keys import bind
-from ckpt_tui.app.pages.log_page import LogPage, OpenLog
+from ckpt_tui.app.pages.log_page import LogPage, OpenLog, Reading
 from ckpt_tui.app.shared import Shared
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.facts.events import NOW
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.log import Entry, Kind, outline
 from ckpt_tui.store.queries.touches import Touch
@@ -26,7 +29,7 @@ from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.text import STRONG, WARN
 
 # In prompts. A project with few is read in one go.
-_FIRST_PAGE, _FEW_PROMPTS = 20, 60
+_GLANCE, _FIRST_PAGE, _FEW_PROMPTS = 3, 40, 60
 
 
 class _Row(NamedTuple):
@@ -38,6 +41,16 @@ class _Row(NamedTuple):
     @property
     def key(self) -> tuple[str, str, float]:
         return self.entry.id, self.entry.checkpoint, self.entry.time if self.entry.kind is not Kind.PROMPT else 0
+
+
+def _newest(prompts: int, chronicle: Chronicle, wanted: StillWanted, *, at_a_glance: bool = False) -> OpenLog:
+    """The older entries have no files yet."""
+    start = chronicle.activity.prompts[-prompts].time
+    found = OpenLog(chronicle, wanted, NOW if at_a_glance else start)
+    entries = found.log.of_folder(chronicle.root, start, at_a_glance=at_a_glance)
+    found.entries = [entry for entry in entries if entry.time >= start]
+    found.entries += (entry for entry in outline(chronicle) if entry.time < start)
+    return found
 
 
 class _EntriesScreen(LogPage):
@@ -132,14 +145,9 @@ class LogScreen(_EntriesScreen):
     def first_entries(self, chronicle: Chronicle) -> list[Entry]:
         return outline(chronicle)
 
-    def read_first_page(self, chronicle: Chronicle, wanted: StillWanted) -> OpenLog | None:
-        prompts = chronicle.activity.prompts
-        if len(prompts) <= _FEW_PROMPTS:
-            return None
-        found = OpenLog(chronicle, wanted, prompts[-_FIRST_PAGE].time)
-        newest = [entry for entry in found.log.of_folder(chronicle.root, found.since) if entry.time >= found.since]
-        found.entries = newest + [entry for entry in outline(chronicle) if entry.time < found.since]
-        return found
+    def first_pages(self, chronicle: Chronicle) -> Sequence[Reading]:
+        is_long = len(chronicle.activity.prompts) > _FEW_PROMPTS and not self.is_whole
+        return (partial(_newest, _GLANCE, at_a_glance=True), partial(_newest, _FIRST_PAGE)) if is_long else ()
 
     def _has_read(self, entry: Entry) -> bool:
         return self.open_log is not None and entry.time >= self.open_log.since

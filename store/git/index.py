@@ -40,22 +40,27 @@ class Staged(NamedTuple):
 
 class Index:
     def __init__(self, git: Git) -> None:
-        # Each is the tag, mode, id and stage; the name; and the lines of --debug. They are decoded when asked for.
-        records = _RECORD.findall(git.run(*_LISTING)[1])
-        self._records: dict[bytes, tuple[bytes, bytes, bytes]] = {record[1]: record for record in records}
-        self._decoded: dict[str, Staged | None] = {}
+        # A record is the tag, mode, id and stage; the name; and the lines of --debug. It is decoded when asked for.
+        self._listing = git.run(*_LISTING)[1]
+        self._starts = {record[2]: record.start() for record in _RECORD.finditer(self._listing)}
+        self._last: tuple[str, Staged | None] = "", None
+
+    def _record_at(self, start: int) -> tuple[bytes, bytes]:
+        record = _RECORD.match(self._listing, start)
+        assert record
+        return record[1], record[3]
 
     def get(self, name: str) -> Staged | None:
-        """None for a file with a conflict, too."""
-        if name not in self._decoded:
-            self._decoded[name] = self._decode(name)
-        return self._decoded[name]
+        """None for a file with a conflict, too. A file's timeline asks several times running."""
+        if name != self._last[0]:
+            self._last = name, self._decoded(name)
+        return self._last[1]
 
-    def _decode(self, name: str) -> Staged | None:
-        record = self._records.get(os.fsencode(name))
-        if record is None:
+    def _decoded(self, name: str) -> Staged | None:
+        start = self._starts.get(os.fsencode(name))
+        if start is None:
             return None
-        details, _, lines = record
+        details, lines = self._record_at(start)
         _, mode, oid, conflict_side = details.decode().split()
         return Staged(TreeEntry(int(mode, 8), oid), _stat(lines)) if conflict_side == "0" else None
 
@@ -63,23 +68,23 @@ class Index:
         """That file, or those in that folder."""
         file = os.fsencode(name)
         folder = file + b"/"
-        return [os.fsdecode(other) for other in self._records if other == file or other.startswith(folder)]
+        return [os.fsdecode(other) for other in self._starts if other == file or other.startswith(folder)]
 
     def names_ending(self, *endings: str) -> list[str]:
         wanted = tuple(map(os.fsencode, endings))
-        return [os.fsdecode(name) for name in self._records if name.endswith(wanted)]
+        return [os.fsdecode(name) for name in self._starts if name.endswith(wanted)]
 
     def written_since(self, time: float) -> Iterator[tuple[str, float]]:
         """Each with its modification time, as git last saw it."""
-        for _, name, lines in self._records.values():
-            stat = _stat(lines)
+        for name, start in self._starts.items():
+            stat = _stat(self._record_at(start)[1])
             if stat and stat.modified_ns / 1e9 >= time:
                 yield os.fsdecode(name), stat.modified_ns / 1e9
 
     @cached_property
     def unwatched(self) -> set[str]:
         """No status lists these, and no commit takes their changes."""
-        return {os.fsdecode(name) for details, name, _ in self._records.values() if details[0] in _UNWATCHED}
+        return {os.fsdecode(name) for name, start in self._starts.items() if self._listing[start] in _UNWATCHED}
 
 
 def _stat(lines: bytes) -> Stat | None:

@@ -15,8 +15,8 @@ from ckpt_tui.store.git.program import Git, NoGit
 from ckpt_tui.store.git.trail import Trail
 from ckpt_tui.store.git.trees import FOLDER_MODE, TreeEntry
 
-# About 40 MB.
-_MAX_REMEMBERED = 150_000
+# About 3 MB. Files are asked about in order, so a folder is seldom needed again much later.
+_MAX_REMEMBERED = 10_000
 
 
 Tree = Mapping[str, TreeEntry]

@@ -144,17 +144,18 @@ class Log:
     def knows_files_in(self, folder: str) -> bool:
         return any(path != folder for path in self._histories.paths_in(folder))
 
-    def of_folder(self, folder: str, since: float = BEGINNING) -> list[Entry]:
+    def of_folder(self, folder: str, since: float = BEGINNING, *, at_a_glance: bool = False) -> list[Entry]:
         """One entry a prompt. Only the project's own log has those that changed nothing.
 
         It is whole from the last prompt before `since`. Earlier entries have only what they changed after that.
+        `at_a_glance`, it has only the files that calls named, which spares looking at the others.
         """
         entries = outline(self._chronicle)
         by_id = {entry.id: entry for entry in entries}
         times = sorted(entry.time for entry in entries)
         start = max((one.time for one in self._chronicle.activity.prompts if one.time <= since), default=BEGINNING)
         outside: dict[tuple[int, Author, str | None], list[Touch]] = defaultdict(list)
-        for touch in self._touches_in(folder, start):
+        for touch in self._touches_in(folder, start, at_a_glance=at_a_glance):
             if touch.owner in by_id:
                 by_id[touch.owner].touches.append(touch)
             else:
@@ -166,9 +167,11 @@ class Log:
         is_whole = folder == self._chronicle.root
         return _newest_first(entry for entry in entries if entry.files or (is_whole and entry.kind is not Kind.OUTSIDE))
 
-    def _touches_in(self, folder: str, start: float) -> list[Touch]:
+    def _touches_in(self, folder: str, start: float, *, at_a_glance: bool) -> list[Touch]:
         histories = self._histories
-        if start == BEGINNING:
+        if at_a_glance:
+            files = histories.changes_since(start, histories.from_prompt(start).named(start))
+        elif start == BEGINNING:
             files = all_changes(histories, folder)
         else:
             files = histories.changes_since(start, histories.paths_in(folder, start))

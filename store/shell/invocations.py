@@ -64,7 +64,7 @@ class _Piped(NamedTuple):
     paths: str = UNKNOWN
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=500)
 def steps_of(command: str) -> tuple[Invocation, ...]:
     return steps_from(command, Shell())
 

@@ -14,7 +14,6 @@ from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.facts.events import Reach
 from ckpt_tui.store.shell import model, outside
 from ckpt_tui.store.shell.actions import Operation, Unnamed
-from ckpt_tui.store.shell.invocations import steps_of
 
 _WORTH_SAVING = 20
 # Those of the sessions opened before, which a question about a whole project still needs.
@@ -43,7 +42,6 @@ def study(
         names_no_file = all(isinstance(operation.action, Unnamed) for operation in operations)
         outcome = (operations, outside.effects_of_command(command, patterns)) if names_no_file else None
         outcomes.setdefault(outcome, []).append(command)
-        steps_of.cache_clear()  # the steps take more memory than all that is made of them
     if len(new) >= _WORTH_SAVING:
         entry.save([patterns, *([_packed(outcome), some] for outcome, some in outcomes.items())])
     if len(model.REMEMBERED) > _MOST_HELD:

@@ -127,7 +127,9 @@ class GitSource:
         sides = [during[0]] if end is None else [during[0], self._stories.all[end]]
         try:
             changed = {name for story in during for name in story.changed(since)}
-            names = {path: name for path in paths if (name := _name_of(path, self._root)) and name not in changed}
+            names = {
+                path: name for path in sorted(paths) if (name := _name_of(path, self._root)) and name not in changed
+            }
             return {path for path, name in names.items() if all(story.settles(name) for story in sides)}
         except NoGit:
             return set()
