@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
 
 from ckpt_tui.store.agents.codex.layout import threads_in
 from ckpt_tui.store.agents.session import Session
@@ -16,10 +15,9 @@ from ckpt_tui.store.base.paths import inside, shown
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.evidence.opening import open_session
 from ckpt_tui.store.evidence.snapshots.brackets import fit_calls
-
-if TYPE_CHECKING:
-    from ckpt_tui.store.index.activity import Activity, Command
-    from ckpt_tui.store.index.catalog import SessionRow
+from ckpt_tui.store.index.activity import Activity, Command
+from ckpt_tui.store.index.catalog import Catalog, SessionRow
+from ckpt_tui.store.index.entries import held_open
 
 Loaded = dict[tuple[str, int], Session]
 _TAKES_FOLDERS = re.compile(r"\b(?:mv|cp|rm)\b")
@@ -41,10 +39,6 @@ class ProjectSessions:
 
     @cached_property
     def activity(self) -> Activity:
-        # SQLite is slow to import.
-        from ckpt_tui.store.index.activity import Activity
-        from ckpt_tui.store.index.catalog import Catalog
-
         return Activity(Catalog(self.places), self.root)
 
     def over_before(self, moment: float) -> list[SessionRow]:
@@ -58,11 +52,12 @@ class ProjectSessions:
 
     def open(self, rows: Iterable[SessionRow]) -> list[Session]:
         rows, sessions = list(rows), []
-        for done, row in enumerate(rows):
-            if not self.progress(done, len(rows)):
-                raise Cancelled
-            if session := self._load(row):
-                sessions.append(session)
+        with held_open(self.places):
+            for done, row in enumerate(rows):
+                if not self.progress(done, len(rows)):
+                    raise Cancelled
+                if session := self._load(row):
+                    sessions.append(session)
         return sessions
 
     def with_id(self, session_id: str) -> Session | None:

@@ -8,7 +8,7 @@ import sqlite3
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -64,6 +64,15 @@ class IndexEntry:
         for place, data in enumerate(map(marshal.dumps, values)):
             yield *self._key, place, self._checksum(place, data), data
         yield *self._key, place + 1, self._checksum(place + 1, b""), b""
+
+
+@contextmanager
+def held_open(places: Places) -> Iterator[None]:
+    """For many entries in a row. SQLite tidies its log each time that the last connection closes."""
+    with ExitStack() as connections:
+        with suppress(OSError, sqlite3.Error):
+            connections.enter_context(closing(connect(path_in(places))))
+        yield
 
 
 @cache

@@ -8,7 +8,7 @@ from ckpt_tui.store.base.files import remove
 from ckpt_tui.store.base.paths import lineage
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.settings import load_settings
-from ckpt_tui.store.snapshots.shelf import POINT, Shelf
+from ckpt_tui.store.snapshots.shelf import POINT, Shelf, may_be_a_point
 from ckpt_tui.store.snapshots.trees import Manifest, read_manifest, readable_manifests
 
 _SECONDS = 300
@@ -22,7 +22,9 @@ def save_point(places: Places, root: str, name: str) -> Manifest:
 
 def points_of(places: Places, folder: str) -> list[Manifest]:
     """Newest first, for the folder and those above it."""
-    paths = [path for above in lineage(folder) for path in Shelf(places.data, above).manifests(steps=False)]
+    paths = [
+        path for above in lineage(folder) for path in Shelf(places.data, above).manifests() if may_be_a_point(path)
+    ]
     return sorted((m for m in readable_manifests(paths) if m.event == POINT), key=lambda m: -m.time)
 
 

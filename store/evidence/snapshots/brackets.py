@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from ckpt_tui.store.agents.session import Act, Call, Session
 from ckpt_tui.store.base.paths import lineage
@@ -18,11 +18,22 @@ from ckpt_tui.store.snapshots.trees import Manifest, readable_manifests
 
 # A command that never reported back may have waited this long for its hook.
 _LATE_HOOK = 60
+# Only the last one before a question counts, unless that is damaged.
+_SPARE_MANIFESTS = 20
 
 
-def manifests_for(places: Places, sessions: Sequence[Session]) -> list[str]:
-    """The manifests of the sessions' folders. Those around commands are many, so only those within a turn count."""
-    paths = [path for folder in _folders_of(sessions) for path in shelf.Shelf(places.data, folder).manifests()]
+def manifests_for(places: Places, sessions: Sequence[Session], since: float = NOW) -> list[str]:
+    """The manifests of the sessions' folders, from just before they began or before `since`.
+
+    Those around commands are many, so only those within a turn count.
+    """
+    start = min([since, *(session.turns[0].time for session in sessions if session.turns)]) - _LATE_HOOK
+    paths: list[str] = []
+    for folder in _folders_of(sessions):
+        stored = shelf.Shelf(places.data, folder).manifests()
+        first = bisect_left(stored, start, key=shelf.time_of)
+        earlier = (path for path in reversed(stored[:first]) if not shelf.is_of_a_step(path))
+        paths += [*islice(earlier, _SPARE_MANIFESTS), *stored[first:]]
     return _of_turns(paths, sessions)
 
 

@@ -39,7 +39,7 @@ class SnapshotSource:
 
     def __init__(self, places: Places, sessions: Sequence[Session], placing: Placing, since: float) -> None:
         fit_calls(places, sessions)
-        paths = manifests_for(places, sessions)
+        paths = manifests_for(places, sessions, since)
         # A snapshot of a folder above the project is of no use once the project has left it.
         usable = (m for m in readable_manifests(paths) if not placing.has_moved or placing.here(m.root) != m.root)
         self._manifests = sorted(usable, key=lambda manifest: manifest.time)
