@@ -227,6 +227,8 @@ class LogScreen(_EntriesScreen):
             self.request(requests.OpenRewind(entry.transcript, entry.id, entry.time if entry.kind is Kind.STEP else 0))
         elif entry.kind is Kind.POINT:
             self.request(requests.GoToPoint(self.root, entry.id))
+        elif not (entry.transcript or entry.files or self._has_read(entry)):
+            self.complain("Its files are still being read.")
         else:
             only = () if entry.transcript else tuple(touch.path for touch in entry.files)
             self.request(requests.Recover(self.root, self.root, entry.before, only))

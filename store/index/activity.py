@@ -68,7 +68,7 @@ class Activity:
 
     def __init__(self, catalog: Catalog, root: str) -> None:
         self.root, self._catalog = root, catalog
-        catalog.refresh(only=[project_name(root)[:NAME_KEPT]])
+        catalog.refresh_for(root, [project_name(root)[:NAME_KEPT]])
         is_here = cache(self._is_here)
         rows = [row for row in catalog.sessions_near([root]) if any(map(is_here, (row.root, row.cwd, *row.added)))]
         own = {row.id for row in rows}

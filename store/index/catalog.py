@@ -61,7 +61,7 @@ class Catalog:
     """Each call opens its own connection, so any thread may make it. It refreshes and lists only the `agents`."""
 
     def __init__(self, places: Places, agents: Collection[Agent] = tuple(Agent)) -> None:
-        self._agents, self._codex = agents, str(places.codex)
+        self._places, self._agents, self._codex = places, agents, str(places.codex)
         self._of_the_agents = "1" if len(agents) > 1 else f"({codex_keys.IS_CODEX}) = {Agent.CODEX in agents}"
         self._live, self._pinned = os.path.join(places.client, "projects"), os.path.join(places.pins, "projects")
         self.path = db.path_in(places)
@@ -100,6 +100,23 @@ class Catalog:
     ) -> bool:
         """Says whether anything changed. `only` has the starts of project names; `progress` returns False to stop."""
         return self._use(lambda database: self._refresh(database, only, progress), rebuild=False)
+
+    def refresh_for(self, root: str, own: Collection[str]) -> None:
+        """Takes in every session that may have touched the folder. `own` has the starts of its project names."""
+
+        def catch_up(database: sqlite3.Connection) -> None:
+            present = self._transcripts(None) | codex_keys.stat_threads(self._codex)
+            indexed = {key for (key,) in database.execute("SELECT key FROM files")}
+            if unseen := {key: present[key] for key in present.keys() - indexed if not _is_of(key, own)}:
+                from ckpt_tui.store.index.visitors import strangers_to
+
+                for key in strangers_to(self._places, root, self.path_of, unseen):
+                    del present[key]
+            self._catch_up(database, present, None, lambda done, total: True, alone=False)
+            if any(key.startswith(codex_keys.PREFIX) for key in present):
+                codex_keys.follow_names(database, self._codex)
+
+        self._use(catch_up, rebuild=False)
 
     def index_newest(self, only: Collection[str] | None) -> None:
         """Enough for the first rows, without waiting for helpers to start."""
@@ -243,7 +260,11 @@ def _agent_of(key: str) -> Agent:
 
 
 def _was_looked_for(key: str, only: Collection[str]) -> bool:
-    return _agent_of(key) is Agent.CODEX or key.removeprefix(_PINNED).partition("/")[0].startswith(tuple(only))
+    return _agent_of(key) is Agent.CODEX or _is_of(key, only)
+
+
+def _is_of(key: str, projects: Collection[str]) -> bool:
+    return key.removeprefix(_PINNED).partition("/")[0].startswith(tuple(projects))
 
 
 def _stat_transcripts(projects: str, only: Collection[str] | None) -> Iterator[tuple[str, tuple[int, int]]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -16,8 +17,6 @@ from ckpt_tui.store.snapshots import scan, shelf
 from ckpt_tui.store.snapshots.rules import A_CACHE
 from ckpt_tui.store.snapshots.trees import NOT_REACHED, Manifest, Tree
 
-_SCAN_SECONDS = 60
-
 
 class FolderCopy:
     """Paths are absolute, and under the folder's present place."""
@@ -31,7 +30,7 @@ class FolderCopy:
     def now(self) -> Tree:
         folder = shelf.Shelf(self.places.data, self.manifest.root)
         settings = load_settings(self.places.settings)
-        return Tree(self.places.data, folder.scan(settings, str(self.places.client), _SCAN_SECONDS, at=self.root))
+        return Tree(self.places.data, folder.scan(settings, str(self.places.client), math.inf, at=self.root))
 
     def absolute(self, relative: str) -> str:
         return self._prefix + relative.replace("/", os.sep)

@@ -6,8 +6,9 @@ import pytest
 
 from ckpt_tui.store.evidence import sessions
 from ckpt_tui.store.history import project
+from ckpt_tui.store.index.catalog import Catalog
 from tests.driving import use
-from tests.support import commit, git, new_stage
+from tests.support import commit, edited, git, new_stage
 
 SESSIONS = 24
 
@@ -132,3 +133,17 @@ def test_the_timeline_shows_its_first_diff_and_then_the_rest(month, places, shop
         await user.wait_for("step = 1")
 
     use(places, shop, scene)
+
+
+def test_a_session_of_another_project_counts_whether_or_not_it_was_indexed(stage, places, shop, cli):
+    edited(stage)
+    visitor, stranger = (new_stage(places, shop.with_name(name), name, 5) for name in ("blog", "wiki"))
+    edited(stranger)
+    edited(visitor).edit(str(shop / "a.txt"), "new", "newer")
+    log = cli.json("log", "a.txt")
+    assert [entry["session_id"] for entry in log] == [visitor.id, stage.id]
+    assert {row.id for row in Catalog(places).sessions()} == {visitor.id, stage.id}
+    stranger.clock = visitor.clock + 60
+    stranger.prompt("Go over there")
+    stranger.edit(str(shop / "a.txt"), "newer", "newest")
+    assert cli.json("log", "a.txt")[0]["session_id"] == stranger.id
