@@ -11,11 +11,9 @@ from typing import TYPE_CHECKING
 from ckpt_tui.store.agents.kinds import marked
 from ckpt_tui.store.agents.session import Session, Turn
 from ckpt_tui.store.base.cancelling import StillWanted
-from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.base.wording import one_line, short_id
 from ckpt_tui.store.content.state import State
-from ckpt_tui.store.evidence.disk import DiskSource, touched_since
-from ckpt_tui.store.evidence.journal import restored_under
+from ckpt_tui.store.evidence.disk import DiskSource
 from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.evidence.repositories import OpenRepositories
 from ckpt_tui.store.evidence.sessions import ProjectSessions
@@ -75,14 +73,15 @@ class History:
         self._named: dict[tuple[float, float], frozenset[str]] = {}
 
     @cached_property
-    def _ended(self) -> float:
+    def ended(self) -> float:
+        """When its session did."""
         turns = self.session.turns
         return max([turns[-1].ended, *(call.ended for turn in turns for call in turn.calls)])
 
     def _long_after(self) -> list[SessionRow]:
         """The sessions that began once HEAD had moved on from this one's end."""
-        later = [row for row in self._sessions.activity.sessions if row.born > self._ended]
-        moved = self._repositories.first_move_after(self.project.root, self._ended) if len(later) >= MANY else NOW
+        later = [row for row in self._sessions.activity.sessions if row.born > self.ended]
+        moved = self._repositories.first_move_after(self.project.root, self.ended) if len(later) >= MANY else NOW
         return [row for row in later if row.born > moved]
 
     def _read(self) -> None:
@@ -116,7 +115,7 @@ class History:
             self._read()
 
     def _is_settled(self, path: str) -> bool:
-        return self.sources.repositories.around(path).settles(path, self._ended, self._later.began)
+        return self.sources.repositories.around(path).settles(path, self.ended, self._later.began)
 
     def _takes_along_earlier_files(self) -> bool:
         """Whether a command took a folder with files that only an earlier session may know of."""
@@ -229,52 +228,14 @@ class History:
         by_commands = played.paths(since, until, self.session.id) if played else set()
         return by_commands.union(*(transcript.edited(since, until) for transcript in transcripts))
 
-    def changed_by_anyone(self, since: float) -> set[str]:
-        """Every path that may have been different at some time since, as far as any source knows of it."""
-        paths = self.snapshots.changed(since, NOW) | self.named(since) | self._edited_earlier_and_touched(since)
-        paths |= touched_since(self.named(BEGINNING, since), since)
-        paths |= touched_since((path for source in self.sources.transcripts for path in source.mentioned()), since)
-        return paths | restored_under(self.journal, self.project.root, since) | self._touched_on_disk(since)
+    @property
+    def edited_files(self) -> set[str]:
+        """By any session, whether or not it has been read."""
+        return set(map(self.placing.here, self._sessions.activity.edited_files()))
 
-    def _edited_earlier_and_touched(self, since: float) -> set[str]:
-        """Many of them were gone long before, and in a copied project all have new times."""
-        paths = touched_since(map(self.placing.here, self._sessions.activity.edited_files()), since)
-        unread = [path for path in paths if not self.sources.naming(path)] if self._earlier else []
-        return paths - self.git.left_alone(unread, since) if unread else paths
-
-    def ran_programs(self, since: float) -> bool:
-        """Whether the session ran something that may have written files which it does not name."""
-        commands = self.sources.commands
-        return self.transcript.may_write_unnamed(since) or bool(commands and commands.unnamed(since, self.session.id))
-
-    def discovered(self, since: float) -> set[str]:
-        """Paths that the session's commands may have changed without naming them, where no snapshot shows it."""
-        paths = self.touched_unseen(since)
-        if not paths:
-            return paths
-        began, ended, played = self.session.turns[0].time, self._ended, self.sources.played
-        # What was written and then taken away again leaves no trace in git.
-        written = played.paths(began, ended) if played else set()
-        written.update(*(one.edited(began, ended) for one in self.sources.transcripts if one.overlaps(began, ended)))
-        return paths - self.git.left_alone(paths - written - self.transcript.mentioned(), began, ended)
-
-    def touched_unseen(self, since: float) -> set[str]:
-        """As `discovered`, with those that others changed after the session."""
-        copy = self.snapshots.copy_at(since)
-        if (copy and not copy.manifest.shortfall) or not self.ran_programs(since):
-            return set()
-        # In the folders that it missed, a snapshot goes by files' times too. Only git knows what is gone from them.
-        return set() if copy and not self.git.is_there else self._touched_on_disk(since)
-
-    def _touched_on_disk(self, since: float) -> set[str]:
-        # Git knows nothing of a file that a session made earlier and that has gone, or that it ignores.
-        known = {path for source in self.sources.transcripts for path in source.mentioned()}
-        known |= self.sources.played.paths(BEGINNING, since) if self.sources.played else set()
-        if self.git.is_there:
-            found = self.today.may_differ_since(self.sources.repositories.changed(since), since)
-        else:
-            found = self.today.touched_since(since)
-        return {path for path in found | touched_since(known, since) if inside(path, self.project.root)}
+    @property
+    def has_unread_earlier_sessions(self) -> bool:
+        return bool(self._earlier)
 
     @property
     def files_today(self) -> list[tuple[str, os.stat_result]]:

@@ -15,6 +15,7 @@ from ckpt_tui.store.content.disk import folder_trouble
 from ckpt_tui.store.facts.events import BEGINNING, NOW
 from ckpt_tui.store.history.alike import timelines_of
 from ckpt_tui.store.history.answers import answer_at
+from ckpt_tui.store.history.changed_paths import changed_by_anyone
 from ckpt_tui.store.history.last_known import Removal, removal_of
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.stakes import cost_of_going_back
@@ -80,7 +81,7 @@ def _under(history: History, paths: set[str], target: str) -> set[str]:
 
 
 def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Plan, wanted: StillWanted) -> Plan:
-    changed = history.changed_by_anyone(BEGINNING)
+    changed = changed_by_anyone(history, BEGINNING)
     known = _under(history, changed, target)
     removals = dict(_removals(history, {path for path in known if not history.now(path).exists}, target, wanted))
     if not removals and not os.path.isdir(target):

@@ -17,6 +17,7 @@ from ckpt_tui.store.facts.events import BEGINNING, NOW, Author
 from ckpt_tui.store.facts.version import Evidence
 from ckpt_tui.store.history.alike import timelines_of
 from ckpt_tui.store.history.answers import Answer, answer_at, partial_text, suspected_remover
+from ckpt_tui.store.history.changed_paths import discovered, touched_unseen
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.since import Since
 from ckpt_tui.store.history.stakes import cost_of_going_back
@@ -61,11 +62,11 @@ class Rewind:
     def plan(self) -> Plan:
         history, checkpoint, turn = self._history, self._checkpoint, self._checkpoint.turn
         draft = Draft(history, self._moment)
-        paths = self._recorded | history.named(self._moment) | history.discovered(turn.time)
+        paths = self._recorded | history.named(self._moment) | discovered(history, turn.time)
         for timeline, twins in timelines_of(history, paths):
             since = timeline.since(self._moment, history.session.id)
             draft.add(self._items(timeline, since), timeline, since, twins)
-        draft.add_strays(lambda: paths | history.touched_unseen(turn.time))
+        draft.add_strays(lambda: paths | touched_unseen(history, turn.time))
         items = draft.checked()
         warnings = history_warnings(history, turn) + new_folder_warnings(history, items, self._moment)
         aim = "Take out this session's changes, back to" if self._merge else "Rewind to"

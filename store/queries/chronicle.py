@@ -16,6 +16,7 @@ from ckpt_tui.store.evidence.sessions import Loaded, ProjectSessions
 from ckpt_tui.store.facts.events import BEGINNING
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.history.changed_paths import changed_by_anyone
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.index.activity import project_around
 from ckpt_tui.store.restore.journal import Journal
@@ -65,7 +66,7 @@ class Chronicle(ProjectSessions):
         """With every path that may have changed since the first moment."""
         is_there = os.path.isdir(self.root)
         history = self.history(moments if is_there else [BEGINNING, *moments])
-        return history, history.changed_by_anyone(history.since)
+        return history, changed_by_anyone(history, history.since)
 
 
 def _written(path: str) -> float:

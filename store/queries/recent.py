@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ckpt_tui.store.base.cancelling import StillWanted, while_wanted
 from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW
+from ckpt_tui.store.history.changed_paths import changed_by_anyone
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.queries.chronicle import Chronicle
@@ -54,11 +55,11 @@ class Histories:
     def paths_in(self, folder: str, prompt_time: float = BEGINNING) -> set[str]:
         """Those that may have changed since. The project's own log also has what its sessions edited elsewhere."""
         history = self.from_prompt(prompt_time)
-        changed = history.changed_by_anyone(history.since)
+        changed = changed_by_anyone(history, history.since)
         paths = {path for path in changed if inside(path, folder)}
         if folder == self.chronicle.root:
             paths.update(path for source in history.sources.transcripts for path in source.edited(history.since, NOW))
-            paths |= changed & self.chronicle.activity.edited_files()
+            paths |= changed & history.edited_files
         return paths
 
     def changes_since(self, prompt_time: float, paths: Iterable[str]) -> dict[str, FileChanges]:

@@ -13,6 +13,7 @@ from ckpt_tui.store.content.diff import lines_changed
 from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Author
 from ckpt_tui.store.history.answers import Answer, answer_at, answer_of
+from ckpt_tui.store.history.changed_paths import discovered, ran_programs
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.history.transition import Transition
@@ -56,7 +57,7 @@ def paths_of(history: History, checkpoint: Checkpoint) -> list[str]:
         return [history.placing.place(edit.subject) for edit in checkpoint.edits]
     paths = history.snapshots.changed(start, end) | history.named(start, end)
     if _ran_a_program(turn):
-        paths |= history.discovered(turn.time) | history.named(start) | history.transcript.backups.paths(turn.time)
+        paths |= discovered(history, turn.time) | history.named(start) | history.transcript.backups.paths(turn.time)
         if history.git_ran:
             paths |= history.named(BEGINNING, start)  # git may have left no trace of them
     return sorted(paths)
@@ -160,8 +161,8 @@ def _by_turn(history: History, timeline: FileTimeline, path: str) -> dict[Turn, 
 def _paths_of_commands(history: History) -> list[str]:
     since, commands = history.since, history.sources.played
     paths = commands.paths(since, NOW, history.session.id) if commands else set()
-    if history.ran_programs(since):
-        paths |= history.snapshots.changed(since, NOW) | history.discovered(since)
+    if ran_programs(history, since):
+        paths |= history.snapshots.changed(since, NOW) | discovered(history, since)
     if history.git_ran:
         paths |= history.named(BEGINNING)
     return sorted(paths)
