@@ -19,7 +19,7 @@ from ckpt_tui.store.history.infer.transitions import sides_of, transitions_of
 from ckpt_tui.store.history.infer.weighing import Candidate, version_at
 from ckpt_tui.store.history.merging import Outcome, without
 from ckpt_tui.store.history.proof import Checker, Proven
-from ckpt_tui.store.history.since import Since
+from ckpt_tui.store.history.since import Since, lines_of
 from ckpt_tui.store.history.transition import Transition
 
 # A version that the checker has looked at. None is a file of which nothing is known.
@@ -127,25 +127,42 @@ class FileTimeline:
         links = self.resolution.lines[transition.path]
         return not any(link.change and moment < link.time < transition.earliest for link in links)
 
-    def _is_held_at(self, transition: Transition, moment: float) -> bool:
-        """Whether the version at the moment has the change in it, under whichever name the file had then."""
-        if transition.earliest >= moment:
-            return False
-        path, time = transition.path, transition.time
+    def _name_at(self, path: str, time: float, moment: float) -> str | None:
+        """Of the file that had this path at that later time. None if it is a copy that was made since."""
         for other in reversed(self.transitions):
             if other.transfer and other.arrives and other.path == path and moment < other.time < time:
                 if not other.transfer.moves:
-                    return False
+                    return None
                 path, time = other.transfer.source, other.time
+        return path
+
+    def _is_held_at(self, transition: Transition, moment: float) -> bool:
+        """Whether the version at the moment has the change in it, under whichever name the file had then."""
+        path = self._name_at(transition.path, transition.time, moment) if transition.earliest < moment else None
+        if path is None:
+            return False
         version, from_later = self.at(path, moment)
         if version is None and path != transition.path:
             return False
         return from_later and (version is None or (version.exists and Doubt.UNRECORDED not in version.doubts))
 
+    def _is_lacking_at(self, transition: Transition, moment: float) -> bool:
+        """Whether a change that is dated earlier was found later, and the version at the moment lacks its lines."""
+        if transition.change or transition.window[1] <= moment:
+            return False
+        path = self._name_at(transition.path, transition.window[1], moment)
+        old, new = lines_of(transition.before), lines_of(transition.after)
+        then = lines_of(self.at(path, moment).version) if path else None
+        return old is not None and new is not None and then is not None and not new - old <= then
+
     def since(self, moment: float, session_id: str) -> Since:
-        """A change that can't be dated counts, unless the version at the moment holds it already."""
-        later = [one for one in self.transitions if one.time > moment]
-        return Since([one for one in later if not self._is_held_at(one, moment)], session_id)
+        """Going back takes out whatever the version at the moment lacks, however that is dated."""
+        taken_out = [
+            one
+            for one in self.transitions
+            if (not self._is_held_at(one, moment) if one.time > moment else self._is_lacking_at(one, moment))
+        ]
+        return Since(taken_out, session_id)
 
     def suspect(self, path: str, moment: float, session_id: str) -> Actor | None:
         """A call of the session's, since the moment, whose change may be in the file although none is known."""

@@ -32,6 +32,8 @@ class Transition:
     # Whether the calls' own texts, or their kind, account for every line of it.
     is_explained: bool = False
     may_be_moved_in: bool = False
+    # Whether the client's diff shows a text that is not like the one before.
+    replaces_the_text: bool = False
 
     @property
     def transfer(self) -> Transfer | None:
@@ -71,7 +73,7 @@ class Transition:
     def is_arrival(self) -> bool:
         """Whether it may be the second half of one."""
         makes_the_file = bool(self.before and self.after and self.after.exists and not self.before.exists)
-        return self.is_only_noticed and (makes_the_file or self.may_be_moved_in)
+        return self.is_only_noticed and (makes_the_file or self.may_be_moved_in or self.replaces_the_text)
 
     @property
     def starts_afresh(self) -> bool:

@@ -135,7 +135,7 @@ class _Case:
         change, gaps = self._change, self._gaps
         others = tuple(other for other in suspects if other != writer)
         could_save = gaps.let_a_person_save(change.start, writer.started) or gaps.let_a_person_save(writer.ended, until)
-        may_have_differed = change.expected is not None and Doubt.COMMITTED in change.expected.doubts
+        may_have_differed = bool(change.expected and change.expected.has_any(Doubt.COMMITTED, Doubt.MAY_NOT_HAVE_RUN))
         is_shared = any(other.session_id != writer.session_id for other in others)
         if writer.session_id is None and not is_shared:
             return Attribution(writer, writer, others)  # the person typed that command too

@@ -13,7 +13,7 @@ from ckpt_tui.store.facts.events import BEGINNING, Actor, Change
 from ckpt_tui.store.facts.version import Version
 from ckpt_tui.store.history.infer.agreement import agree, confirmed, same_text
 from ckpt_tui.store.history.infer.authors import attribute, attribute_noticed
-from ckpt_tui.store.history.infer.moves import may_be_moved_in, mover_of
+from ckpt_tui.store.history.infer.moves import is_like, may_be_moved_in, mover_of
 from ckpt_tui.store.history.infer.resolver import Link, Resolution
 from ckpt_tui.store.history.infer.unexplained import UnexplainedChange
 from ckpt_tui.store.history.transition import Transition
@@ -100,6 +100,7 @@ def _recorded(link: Link, change: Change, before: Version | None, after: Version
     # The client's diff has no file times, so only the command's text can show that it moves files.
     is_moved = noticed.makes_the_file and link.gaps.details_of(call).may_move
     transition.window = call.started, call.ended
+    transition.replaces_the_text = bool(before and before.exists and after.exists and not is_like(before, after))
     return replace(transition, actor=actor, writer=writer, suspects=suspects, may_be_moved_in=is_moved)
 
 
