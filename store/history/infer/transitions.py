@@ -164,7 +164,7 @@ def _around_a_change(resolution: Resolution, link: Link, stretch: _Stretch) -> l
     if before and after and not isinstance(effect, Transfer) and _is_no_change(before, after):
         return transitions
     moved = after if link.arrives else before
-    if isinstance(effect, Transfer) and moved and not (moved.exists or moved.doubts):
+    if isinstance(effect, Transfer) and not effect.found_a_file and moved and not (moved.exists or moved.doubts):
         return transitions  # a folder was moved, and it is certain that this file was not in it yet
     return [*transitions, _recorded(link, link.change, before, after)]
 
