@@ -152,7 +152,7 @@ COMMANDS = {
         "recover docs/plan.md",
         argument("path", metavar="PATH", help="it need not exist any more"),
         argument("--at", metavar="MOMENT", help=f"as it was then: {_MOMENTS}"),
-        *(DRY_RUN, FORCE, UNCERTAIN, YES),
+        *(DRY_RUN, FORCE, UNCERTAIN, ROOT, YES),
     ),
     "log": Command(
         "log.log",
@@ -165,30 +165,32 @@ COMMANDS = {
         argument("--agent", choices=["claude", "codex", "all"], default="all", help="only this agent's sessions"),
         argument("--search", metavar="TEXT", help="words in prompts, titles, commands or paths"),
         argument("-n", "--limit", metavar="N", type=_count, help="only the newest N"),
+        ROOT,
     ),
     "show": Command(
         "project.show",
         "print a file as it was at some moment",
         "show 14:05 src/cart.py",
-        *(_moment("moment"), argument("path", metavar="PATH", help="a file; it need not exist any more"), RAW),
+        *(_moment("moment"), argument("path", metavar="PATH", help="a file; it need not exist any more"), RAW, ROOT),
     ),
     "blame": Command(
         "blaming.blame",
         "say which session, prompt and step wrote each line of a file",
         "blame src/cart.py",
         argument("path", metavar="PATH", help="a text file"),
+        ROOT,
     ),
     "compare": Command(
         "project.compare",
         "print what differs between two moments, as a patch for `git apply`",
         "compare 1a2b3c4d:3 now",
-        *(_moment("old"), _moment("new"), PATHS, RAW),
+        *(_moment("old"), _moment("new"), PATHS, RAW, ROOT),
     ),
     "checkout": Command(
         "project.checkout",
         "lay the whole project out in a new folder, as it was at some moment",
         "checkout 1a2b3c4d:3 ../shop-then",
-        *(_moment("moment"), argument("folder", metavar="NEW_FOLDER", help="new or empty"), DRY_RUN, YES),
+        *(_moment("moment"), argument("folder", metavar="NEW_FOLDER", help="new or empty"), DRY_RUN, ROOT, YES),
     ),
     "bisect": Command(
         "bisect.bisect",
@@ -199,7 +201,7 @@ COMMANDS = {
         argument("--good", metavar="WHEN", default="1", help="a checkpoint or moment at which it passed; by default 1"),
         argument("--bad", metavar="WHEN", default="last.end", help="one at which it fails; by default last.end"),
         argument("--timeout", metavar="SECONDS", type=_count, help="a longer run fails; 600 by default, 0 for none"),
-        *(flag("--dry-run", "list the changes that it would search, and run nothing"), YES),
+        *(flag("--dry-run", "list the changes that it would search, and run nothing"), ROOT, YES),
     ),
     "commits": Command(
         "commits.commits",

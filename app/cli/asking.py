@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,8 @@ from ckpt_tui.app.cli.status_line import StatusLine
 from ckpt_tui.app.cli.terminal import Terminal
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.wording import some
+from ckpt_tui.store.index.activity import project_around
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import Moment, moment_of, require_recorded
 
@@ -24,13 +27,36 @@ def here() -> str:
         return folder
 
 
-def open_chronicle(terminal: Terminal, typed: str) -> tuple[Chronicle, str]:
+def take_root(terminal: Terminal, options: Namespace, *recorded: str | None) -> str:
+    """Makes `--root` the place of the project that the `recorded` paths are in. Returns the folder to work from."""
+    if not options.root:
+        return here()
+    places, root = terminal.places, os.path.realpath(os.path.expanduser(options.root))
+    if not os.path.isdir(root):
+        raise Problem(f"{root} is not a folder.")
+    known = Chronicle(places, root).activity
+    old = [project_around(places, path) for path in recorded if path and not inside(places.moves.today(path), root)]
+    if not (old or known.sessions):
+        old = known.other_places()
+    if len(set(old)) > 1:
+        raise Problem(f"The project in {root} could be that of {some(old)}.", "Give a path in it as it was then.")
+    for folder in old:
+        places.moves.assume(folder, root)
+    return here() if inside(here(), root) else root
+
+
+def open_chronicle(
+    terminal: Terminal, options: Namespace, typed: str, moment: str | None = None
+) -> tuple[Chronicle, str]:
     """The project, and the path in it. The end of a path that a session edited is enough."""
-    path = os.path.normpath(os.path.join(here(), os.path.expanduser(typed)))
+    typed = os.path.expanduser(typed)
+    named = moment_of(terminal.places, moment, here()).root if moment and options.root else None
+    folder = take_root(terminal, options, named or (typed if os.path.isabs(typed) else None))
+    path = terminal.places.moves.today(os.path.normpath(os.path.join(folder, typed)))
     path = os.path.realpath(path) if os.path.isdir(path) else _in_its_real_folder(path)
     chronicle = Chronicle(terminal.places, path)
-    is_plain = os.path.lexists(path) or os.path.isabs(typed) or not inside(here(), chronicle.root)
-    return chronicle, path if is_plain else chronicle.path_meant_by(typed, here())
+    is_plain = os.path.lexists(path) or os.path.isabs(typed) or not inside(folder, chronicle.root)
+    return chronicle, path if is_plain else chronicle.path_meant_by(typed, folder)
 
 
 def _in_its_real_folder(path: str) -> str:
@@ -58,7 +84,8 @@ def moment_in(chronicle: Chronicle, typed: str) -> Moment:
 
 
 def require_same_project(chronicle: Chronicle, moment: Moment) -> None:
-    if moment.root and not (inside(moment.root, chronicle.root) or inside(chronicle.root, moment.root)):
+    root = moment.root and chronicle.places.moves.today(moment.root)
+    if root and not (inside(root, chronicle.root) or inside(chronicle.root, root)):
         raise Problem(f"That is a moment of another project: {moment.root}.", f"This is about {chronicle.root}.")
 
 

@@ -7,7 +7,7 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 
-from ckpt_tui.app.cli.asking import moment_in
+from ckpt_tui.app.cli.asking import moment_in, take_root
 from ckpt_tui.app.cli.authors import author_fields
 from ckpt_tui.app.cli.plans import open_session
 from ckpt_tui.app.cli.signals import endings_go_to
@@ -27,6 +27,7 @@ _LINES_OF_OUTPUT = 5
 
 def bisect(terminal: Terminal, options: Namespace) -> int:
     session = open_session(terminal, options)
+    take_root(terminal, options, session.root)
     chronicle = Chronicle(terminal.places, session.cwd)
     start, end = (_time_of(reference, session, chronicle) for reference in (options.good, options.bad))
     timeout = TIMEOUT if options.timeout is None else options.timeout or math.inf

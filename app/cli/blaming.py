@@ -14,7 +14,7 @@ from ckpt_tui.store.queries.blame import blame as blame_lines
 
 
 def blame(terminal: Terminal, options: Namespace) -> int:
-    chronicle, path = open_chronicle(terminal, options.path)
+    chronicle, path = open_chronicle(terminal, options, options.path)
     with reading(chronicle):
         lines = blame_lines(chronicle, path)
     terminal.warn(*chronicle.problems)

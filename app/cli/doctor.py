@@ -11,9 +11,11 @@ from ckpt_tui.store.agents.claude.releases import cautions
 from ckpt_tui.store.agents.codex.layout import has_threads
 from ckpt_tui.store.agents.kinds import Agent
 from ckpt_tui.store.base.errors import Problem, explain
+from ckpt_tui.store.base.files import names_in
 from ckpt_tui.store.base.settings import load_settings
 from ckpt_tui.store.base.wording import count, days, size
 from ckpt_tui.store.conversation.claude import claude_release
+from ckpt_tui.store.evidence.editor import local_histories
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.hooks.status import hook_status
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
@@ -84,6 +86,15 @@ def _git(terminal: Terminal) -> Iterator[Finding]:
         yield NOTE, f"{problem} Restores work; the audit does not."
 
 
+def _editors(terminal: Terminal) -> Iterator[Finding]:
+    histories = local_histories(terminal.places)
+    for history in histories:
+        yield OK, f"{history.folder}: saves of {count(len(names_in(history.folder)), 'file')}"
+        yield from ((NOTE, f"{path} is damaged, so its saves go by their own times") for path in history.damaged()[:10])
+    if not histories:
+        yield OK, "no local history of VS Code or its relatives is on this machine"
+
+
 def _disk(terminal: Terminal) -> Iterator[Finding]:
     places = terminal.places
     for name, folder in (("snapshots, journal and pins", places.data), ("index", places.cache)):
@@ -104,7 +115,7 @@ def _settings(terminal: Terminal) -> Iterator[Finding]:
 
 def doctor(terminal: Terminal, options: Namespace) -> int:
     findings = []
-    for check in (_store, _client, _codex, _hooks, _git, _disk, _journal, _settings):
+    for check in (_store, _client, _codex, _hooks, _git, _editors, _disk, _journal, _settings):
         topic = check.__name__.strip("_")
         try:
             findings += [(level, topic, detail) for level, detail in check(terminal)]

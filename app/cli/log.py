@@ -15,13 +15,13 @@ from ckpt_tui.store.base.wording import count, one_line, short_id, timestamp
 from ckpt_tui.store.facts.events import BEGINNING
 from ckpt_tui.store.queries.log import Entry, Kind, Log, entries_since
 from ckpt_tui.store.queries.touches import DELETED, Touch
-from ckpt_tui.store.queries.unknown import unknown_path
+from ckpt_tui.store.queries.unknown import WHERE_ELSE, unknown_path
 
 _MOST_LISTED = 10
 
 
 def log(terminal: Terminal, options: Namespace) -> int:
-    chronicle, path = open_chronicle(terminal, options.path or ".")
+    chronicle, path = open_chronicle(terminal, options, options.path or ".", options.since)
     path = path if options.path else chronicle.root
     since = None if options.since is None else moment_in(chronicle, options.since)
 
@@ -41,6 +41,8 @@ def log(terminal: Terminal, options: Namespace) -> int:
         raise unknown_path(chronicle, path)
     entries = list(filter(is_wanted, entries_since(entries, since.time) if since else entries))[: options.limit]
     terminal.warn(*chronicle.problems)
+    if any(touch.why_not and not touch.comes_back for entry in entries for touch in entry.files):
+        terminal.warn(WHERE_ELSE)
     if not entries and not terminal.json:
         nothing = "No file is known to be gone" if options.deleted else "No such change is recorded"
         terminal.warn(f"{nothing} since {since.words}." if since else f"{nothing}.")

@@ -21,6 +21,7 @@ from ckpt_tui.store.base.wording import count, one_line, short_id, some
 from ckpt_tui.store.evidence import opening
 from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.index.activity import follow_if_gone
 from ckpt_tui.store.index.lookup import find_transcript
 from ckpt_tui.store.restore.apply import Progress, apply, rehearse
 from ckpt_tui.store.restore.plan import ROLL_FORWARD, Item, Plan, Purpose, Report
@@ -34,7 +35,9 @@ MOST_ON_SCREEN = 200
 def open_session(terminal: Terminal, options: Namespace) -> Session:
     with StatusLine("Reading the session…") as status:
         transcript = find_transcript(terminal.places, options.session, terminal.folder)
-        return opening.open_session(terminal.places, transcript, progress=status.show_share)
+        session = opening.open_session(terminal.places, transcript, progress=status.show_share)
+        follow_if_gone(terminal.places, session.root, terminal.folder)
+        return session
 
 
 def with_its_title(terminal: Terminal, session: Session) -> Session:

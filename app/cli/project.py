@@ -8,7 +8,7 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from ckpt_tui.app.cli.asking import here, open_chronicle, reading, recorded_moment, require_same_project
+from ckpt_tui.app.cli.asking import here, open_chronicle, reading, recorded_moment, require_same_project, take_root
 from ckpt_tui.app.cli.patches import print_patch, would_be_altered
 from ckpt_tui.app.cli.plans import carry_out, resolve
 from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal
@@ -26,7 +26,7 @@ from ckpt_tui.store.queries.unknown import unknown_path
 
 
 def show(terminal: Terminal, options: Namespace) -> int:
-    chronicle, path = open_chronicle(terminal, options.path)
+    chronicle, path = open_chronicle(terminal, options, options.path, options.moment)
     moment = recorded_moment(terminal, options.moment, chronicle)
     with reading(chronicle), closing(chronicle.history([moment.time])) as history:
         touches = touches_of_file(history, path)
@@ -57,11 +57,12 @@ def show(terminal: Terminal, options: Namespace) -> int:
     return PARTIAL if answer.doubt else DONE
 
 
-def _moments(terminal: Terminal, *typed: str) -> tuple[Chronicle, list[Moment]]:
+def _moments(terminal: Terminal, options: Namespace, *typed: str) -> tuple[Chronicle, list[Moment]]:
     """They belong to the project of the first that names one, or else to the current folder's."""
     moments = [moment_of(terminal.places, one, here()) for one in typed]
     roots = [moment.root for moment in moments if moment.root]
-    chronicle = Chronicle(terminal.places, roots[0] if roots else here())
+    folder = take_root(terminal, options, *roots[:1])
+    chronicle = Chronicle(terminal.places, roots[0] if roots else folder)
     for moment in moments:
         require_same_project(chronicle, moment)
         require_recorded(chronicle, moment)
@@ -71,7 +72,7 @@ def _moments(terminal: Terminal, *typed: str) -> tuple[Chronicle, list[Moment]]:
 def compare(terminal: Terminal, options: Namespace) -> int:
     from ckpt_tui.store.content.patches import git_patch
 
-    chronicle, (old, new) = _moments(terminal, options.old, options.new)
+    chronicle, (old, new) = _moments(terminal, options, options.old, options.new)
     with reading(chronicle):
         found = differences(chronicle, old, new)
     wanted = [resolve(typed, chronicle.root, (one.path for one in found)) for typed in options.path]
@@ -107,7 +108,7 @@ def _difference_fields(one: Difference) -> dict[str, object]:
 def recover(terminal: Terminal, options: Namespace) -> int:
     from ckpt_tui.store.plans.recover import plan_recover
 
-    chronicle, path = open_chronicle(terminal, options.path)
+    chronicle, path = open_chronicle(terminal, options, options.path, options.at)
     moment = recorded_moment(terminal, options.at, chronicle) if options.at else None
     with reading(chronicle):
         plan = plan_recover(chronicle, path, moment)
@@ -117,7 +118,7 @@ def recover(terminal: Terminal, options: Namespace) -> int:
 def checkout(terminal: Terminal, options: Namespace) -> int:
     from ckpt_tui.store.plans.checkout import plan_checkout
 
-    chronicle, (moment,) = _moments(terminal, options.moment)
+    chronicle, (moment,) = _moments(terminal, options, options.moment)
     with reading(chronicle):
         plan = plan_checkout(chronicle, moment, os.path.join(here(), os.path.expanduser(options.folder)))
     return carry_out(terminal, options, plan)

@@ -37,6 +37,7 @@ class Write(NamedTuple):
     original: str | None
     hunks: tuple[Hunk, ...] = ()
     original_is_raw: bool = False
+    is_by_a_server: bool = False
 
 
 class ShellChange(NamedTuple):

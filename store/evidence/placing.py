@@ -7,7 +7,8 @@ import re
 from functools import cached_property
 
 from ckpt_tui.store.agents.session import Act, Session
-from ckpt_tui.store.base.paths import lineage, moved, normal
+from ckpt_tui.store.base.moves import Moves
+from ckpt_tui.store.base.paths import inside, lineage, moved, normal
 from ckpt_tui.store.base.system import change_time, is_a_link
 from ckpt_tui.store.content.disk import BEHIND_A_LINK, Disk, is_valid
 from ckpt_tui.store.facts.events import NOW
@@ -19,16 +20,22 @@ _WHERE_TO = re.compile(r"(\bmv\s[^;&|\n]*\s)[^\s;&|]+")
 class Placing:
     """`root` is where the session's folder is now."""
 
-    def __init__(self, session: Session, root: str, disk: Disk) -> None:
-        self._session, self._root, self._disk = session, root, disk
+    def __init__(self, session: Session, root: str, disk: Disk, moves: Moves) -> None:
+        self._session, self._disk, self._moves = session, disk, moves
         self.has_moved = root != session.root
+        self.root = root
         self._places: dict[str, str] = {}
 
     def here(self, recorded: str) -> str:
-        return moved(recorded, self._session.root, self._root)
+        is_the_sessions = self.has_moved and inside(recorded, self._session.root)
+        return moved(recorded, self._session.root, self.root) if is_the_sessions else self._moves.today(recorded)
+
+    def spellings(self, path: str) -> set[str]:
+        """All under which it may have been recorded."""
+        return {self.recorded(path), *self._moves.spellings(path)}
 
     def recorded(self, path: str) -> str:
-        return moved(path, self._root, self._session.root)
+        return moved(path, self.root, self._session.root)
 
     def place(self, recorded: str) -> str:
         if recorded not in self._places:

@@ -14,7 +14,7 @@ from ckpt_tui.store.evidence.snapshots.brackets import fit_calls
 class Project:
     def __init__(self, places: Places, session: Session, root: str = "") -> None:
         self.places, self.session = places, session
-        self.root = os.path.realpath(root) if root else session.root
+        self.root = os.path.realpath(root) if root else places.moves.today(session.root)
         self._has_given_root = bool(root)
         fit_calls(places, [session])
 

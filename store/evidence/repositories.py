@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from ckpt_tui.store.agents.session import Session
 from ckpt_tui.store.base.errors import Problem
-from ckpt_tui.store.base.paths import inside, moved
+from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.evidence.calls import GitRun
+from ckpt_tui.store.evidence.placing import Placing
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Gap
 from ckpt_tui.store.git.worktrees import client_worktree_of
 
@@ -48,18 +49,23 @@ class OpenRepositories:
 
 
 class Repositories:
-    """`root` is where the first session's folder is today. Git is not started until it is asked something."""
+    """`placing` is the first session's. Git is not started until it is asked something."""
 
     def __init__(
-        self, root: str, sessions: Sequence[Session], runs: list[GitRun], pauses: list[Gap], opened: OpenRepositories
+        self,
+        placing: Placing,
+        sessions: Sequence[Session],
+        runs: list[GitRun],
+        pauses: list[Gap],
+        opened: OpenRepositories,
     ) -> None:
-        self._opened = opened
+        self._opened, self._here, root = opened, placing.here, placing.root
         self._root, self._sessions, self._runs, self._pauses = root, sessions, runs, pauses
         self._sources: dict[str, GitSource] = {}
         self._first_use: dict[str, float] = {}
         calls = (call for session in sessions for turn in session.turns for call in turn.calls)
         for cwd, time in {call.cwd: call.started for call in reversed(list(calls))}.items():
-            worktree = moved(client_worktree_of(cwd), sessions[0].root, root)
+            worktree = placing.here(client_worktree_of(cwd))
             if worktree and not inside(root, worktree) and os.path.lexists(os.path.join(worktree, ".git")):
                 self._first_use[worktree] = min(time, self._first_use.get(worktree, time))
 
@@ -89,7 +95,7 @@ class Repositories:
 
             first, *others = self._sessions
             self._sources[folder] = GitSource(
-                self._root, first, self._runs, self._pauses, others, folder, self._opened.at
+                self._root, first, self._runs, self._pauses, others, folder, self._opened.at, self._here
             )
         return self._sources[folder]
 

@@ -85,8 +85,8 @@ class ProjectSessions:
     def commanding(self, path: str) -> set[SessionRow]:
         """With a command that has its name, or that moves or removes a folder above it."""
         if path not in self._commanding:
-            *folders, name = shown(path, self.root).split(os.sep)
-            taking = map(self._taking, folders if inside(path, self.root) else ())
+            *folders, name = shown(today := self.places.moves.today(path), self.root).split(os.sep)
+            taking = map(self._taking, folders if inside(today, self.root) else ())
             self._commanding[path] = _writers_among(self.activity.commands_with([name])).union(*taking)
         return self._commanding[path]
 
@@ -98,6 +98,7 @@ class ProjectSessions:
 
     def writing_in(self, folders: Collection[str]) -> set[SessionRow]:
         """By an edit, or by a command that has a folder's name."""
+        folders = list(map(self.places.moves.today, folders))
         edited = (path for path in self.activity.edited_files() if any(inside(path, folder) for folder in folders))
         names = {os.path.basename(folder) for folder in folders}
         return self.activity.editors_of(edited) | _writers_among(self.activity.commands_with(names))

@@ -13,6 +13,7 @@ from ckpt_tui.store.agents.session import Session
 from ckpt_tui.store.evidence.actors import Waits, lost_records, pauses
 from ckpt_tui.store.evidence.details import Details
 from ckpt_tui.store.evidence.disk import DiskSource, there_since
+from ckpt_tui.store.evidence.editor import EditorSource
 from ckpt_tui.store.evidence.journal import journal_facts
 from ckpt_tui.store.evidence.placing import Placing
 from ckpt_tui.store.evidence.project import Project
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from ckpt_tui.store.evidence.commands.source import Commands, PlayedCommands
 
 _ByPath = Mapping[str, list[SessionSource]]
+_LATELY = 7 * 86400
 
 
 class Sources:
@@ -44,9 +46,11 @@ class Sources:
         self._project, self._disk, self._journal, self._moments = project, disk, journal, moments
         self._opened = opened
         sessions, since = [project.session, *others], moments[0]
-        self.placing = Placing(project.session, project.root, disk.disk)
+        self.placing = Placing(project.session, project.root, disk.disk, project.places.moves)
         self.snapshots = SnapshotSource(project.places, sessions, self.placing, since)
         self.transcripts = list(self._transcripts_of(sessions))
+        self.editor = EditorSource(project.places, project.root)
+        self._began = min((session.turns[0].time for session in sessions if session.turns), default=NOW)
         self.runs = [run for transcript in self.transcripts for run in transcript.runs]
         self.sessions = {session.id: session for session in reversed(sessions)}
         turns = {turn.id: turn for session in sessions for turn in session.turns}
@@ -59,7 +63,7 @@ class Sources:
         """Forks share their early turns, and each turn counts once."""
         told: set[str] = set()
         for session in sessions:
-            placing = Placing(session, self.placing.here(session.root), self._disk.disk)
+            placing = Placing(session, self.placing.here(session.root), self._disk.disk, self._project.places.moves)
             pinned = os.path.join(self._project.places.pins, "file-history", session.id)
             around = Surroundings(placing.place, pinned, frozenset(self._moments), placing.linked_at, self._moments[0])
             yield SessionSource(session, around, told)
@@ -72,6 +76,11 @@ class Sources:
             for path in transcript.mentioned():
                 naming[path].append(transcript)
         return dict(naming)
+
+    @cached_property
+    def saved_lately(self) -> set[str]:
+        """In an editor. One that was last saved long before these sessions may have been gone for as long."""
+        return {path for path, time in self.editor.last_saves.items() if time > self._began - _LATELY}
 
     def naming(self, path: str) -> list[SessionSource]:
         """The transcripts in which a tool's record or a backup is about the file."""
@@ -88,24 +97,34 @@ class Sources:
 
     @cached_property
     def played(self) -> PlayedCommands | None:
+        if self.commands is None:
+            return None
         known = partial(_known_files, self.transcripts, self.snapshots, self.repositories, self._disk, self._moments[0])
-        return self.commands.played_on(known) if self.commands else None
+        saved = dict.fromkeys(self.saved_lately, BEGINNING)
+        return self.commands.played_on(lambda: saved | known())
 
     @cached_property
     def repositories(self) -> Repositories:
         sessions = [transcript.session for transcript in self.transcripts]
         runs = self.commands.git_runs if self.commands else []
-        return Repositories(self._project.root, sessions, runs, self._pauses, self._opened)
+        return Repositories(self.placing, sessions, runs, self._pauses, self._opened)
 
     def facts(self, path: str, *, with_git: bool) -> list[Fact]:
         """In order of time. Of those with one time, the weaker come first."""
         transcripts = self.naming(path)
         facts: list[Fact] = list(self.played.changes(path)) if self.played else []
-        restores = list(journal_facts(self._journal, path))
+        spellings = self._project.places.moves.spellings(path)
+        restores = [fact for spelling in spellings for fact in journal_facts(self._journal, spelling)]
+        saves = self.editor.facts(path, self._began)
         if with_git:
             edits = (time for transcript in transcripts for time in transcript.times_of_changes(path))
             seen = (time for transcript in transcripts for time in transcript.times_of_sightings(path))
-            near = [*self._moments, *seen, *(restore.time for restore in restores), self._disk.state(path).modified]
+            near = [
+                *self._moments,
+                *seen,
+                *(fact.time for fact in (*restores, *saves)),
+                self._disk.state(path).modified,
+            ]
             facts += self.repositories.around(path).facts(path, [*edits, *(fact.time for fact in facts)], near)
         for transcript in transcripts:
             facts = transcript.with_own_facts(path, facts)
@@ -114,7 +133,7 @@ class Sources:
         copies = self.snapshots.facts(path, [*self._moments, *(fact.time for fact in (*backups, *changes))])
         copied_at = {copy.time for copy in copies}
         facts += [backup for backup in backups if backup.time not in copied_at]
-        facts += [*copies, *restores, self._disk.observation(path)]
+        facts += [*saves, *copies, *restores, self._disk.observation(path)]
         return sorted(facts, key=attrgetter("time"))
 
     def gaps(self, *, with_git: bool) -> Gaps:

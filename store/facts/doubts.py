@@ -20,6 +20,8 @@ class Doubt(Enum):
     QUOTES = auto()
     TABS = auto()
     READ_ONLY = auto()
+    TRIMMED = auto()
+    NAMELESS = auto()
     WIPED = auto()
     CONTRADICTED = auto()
     OVERWRITTEN = auto()
@@ -34,6 +36,7 @@ class Doubt(Enum):
     CHANGED_AROUND = auto()
     MOVED_OVER = auto()
     FORM_BORROWED = auto()
+    BY_A_SERVER = auto()
     COMMITTED = auto()
     DISCARDED = auto()
     GIT_RAN = auto()
@@ -69,6 +72,10 @@ RULES = {
     Doubt.READ_ONLY: Rule(
         _UNCERTAIN, (Doubt.READ_ONLY,), "only the text that the session read is known, not its exact bytes"
     ),
+    Doubt.TRIMMED: Rule(_UNCERTAIN, (Doubt.TRIMMED,), "a command printed it, without the blank space at its ends"),
+    Doubt.NAMELESS: Rule(
+        _UNCERTAIN, (Doubt.NAMELESS,), "`git add` left this copy with no name, so it may be another file's"
+    ),
     Doubt.WIPED: Rule(_UNCERTAIN, _AT_ODDS, "git probably discarded changes to it that nothing recorded"),
     Doubt.CONTRADICTED: Rule(_UNCERTAIN, _AT_ODDS, "the evidence from before and after it disagrees"),
     Doubt.OVERWRITTEN: Rule(
@@ -87,6 +94,7 @@ RULES = {
     Doubt.CHANGED_AROUND: Rule(_LIKELY, (), "something changed it before or after this prompt, and that change stays"),
     Doubt.MOVED_OVER: Rule(_LIKELY, (Doubt.MOVED_OVER,), "nothing shows whether {} replaced another file"),
     Doubt.FORM_BORROWED: Rule(_LIKELY, _FORMS, "its line ends and encoding are taken from another version"),
+    Doubt.BY_A_SERVER: Rule(_LIKELY, (Doubt.BY_A_SERVER,), "an MCP server was given this text to write"),
     Doubt.COMMITTED: Rule(
         _LIKELY, (Doubt.COMMITTED, Doubt.DISCARDED), "this is git's copy, and it may have had uncommitted changes"
     ),

@@ -21,6 +21,7 @@ class Evidence(StrEnum):
     CREATED = "did not exist"
     JOURNAL = "journal"
     GIT = "git"
+    EDITOR = "editor's history"
     EDIT = "recorded edit"
     SUBAGENT_EDIT = "subagent's edit"
     PATCH = "recorded patch"

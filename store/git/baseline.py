@@ -13,12 +13,14 @@ from ckpt_tui.store.git.branch import current_branch
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.reflog import reflog
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.stranded import stranded_by
 from ckpt_tui.store.git.worktrees import last_head_move
 
 _MOVES_HEAD = re.compile(
     r"(?:^|[;&|(\n])\s*(?:\w+=\S* +)*git +(?:-[Cc] +\S+ +|--\S+ +)*"
     r"(?:commit|checkout|switch|reset|merge|rebase|pull|cherry-pick|revert|stash)(?![\w-])"
 )
+_MOST_NAMED = 10
 
 
 class Baseline(NamedTuple):
@@ -69,6 +71,10 @@ def git_warnings(root: str, session: Session, turn: Turn) -> tuple[str, ...]:
             warnings.append(f"This prompt ran on branch {turn.branch}; {now}.")
         if made := _commits_since(repository, session, turn):
             warnings.append(f"{count(made, 'commit')} since this prompt will stay: a restore changes only the files.")
+        for commit in (commit[:10] for commit in stranded_by(repository, session.since(turn))[:_MOST_NAMED]):
+            warnings.append(
+                f"Commit {commit} is on no branch now. `git branch saved-{commit} {commit}` brings it back."
+            )
     return tuple(warnings)
 
 

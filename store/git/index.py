@@ -70,6 +70,9 @@ class Index:
         folder = file + b"/"
         return [os.fsdecode(other) for other in self._starts if other == file or other.startswith(folder)]
 
+    def has_blob(self, oid: str) -> bool:
+        return f" {oid} ".encode() in self._listing
+
     def names_ending(self, *endings: str) -> list[str]:
         wanted = tuple(map(os.fsencode, endings))
         return [os.fsdecode(name) for name in self._starts if name.endswith(wanted)]

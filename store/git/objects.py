@@ -94,6 +94,11 @@ class Objects:
         found = re.search(rb"\ncommitter .*> (\d+) ", self._require(commit).data)
         return int(found[1]) if found else 0
 
+    def is_a_stash(self, revision: str) -> bool:
+        found = self._find(f"{revision}^{{commit}}")
+        head, _, message = found.data.partition(b"\n\n") if found else (b"", b"", b"")
+        return head.count(b"\nparent ") > 1 and message.startswith((b"WIP on ", b"On "))
+
     def blob(self, oid: str) -> bytes:
         """A file's timeline asks for the same one several times running."""
         if self._last_blob.oid != oid:

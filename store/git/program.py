@@ -116,6 +116,13 @@ class Git:
         other._cwd = subfolder
         return other
 
+    def with_objects_of(self, store: str) -> Git:
+        """The same git, which also finds another repository's objects. It reads none of that one's settings."""
+        other = copy.copy(self)
+        folder = os.path.join(store, "objects").replace("\\", "\\\\").replace('"', '\\"')
+        other.environment = self.environment | {"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{folder}"'}
+        return other
+
     def is_on(self, setting: str, *, default: bool) -> bool:
         value = self.settings.get(setting)
         return default if value is None else value.lower() not in ("false", "no", "off", "0", "")

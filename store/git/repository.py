@@ -13,14 +13,16 @@ from ckpt_tui.store.content.state import ABSENT, UMASK, State
 from ckpt_tui.store.git.attributes import Attributes
 from ckpt_tui.store.git.ignoring import ATTRIBUTES_FILE, Ignoring, RuleFiles
 from ckpt_tui.store.git.index import Index
+from ckpt_tui.store.git.leftovers import LooseObjects
 from ckpt_tui.store.git.lfs import lfs_digest
 from ckpt_tui.store.git.objects import Objects
 from ckpt_tui.store.git.program import Git, NoGit
 from ckpt_tui.store.git.status import unsettled_files
+from ckpt_tui.store.git.submodules import GoneSubmodules
 from ckpt_tui.store.git.trees import FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, TreeEntry
-from ckpt_tui.store.git.worktrees import worktree_of
+from ckpt_tui.store.git.worktrees import common_folder, worktree_of
 
-_Reader = TypeVar("_Reader", Objects, Attributes, Ignoring)
+_Reader = TypeVar("_Reader", Objects, Attributes, Ignoring, GoneSubmodules)
 
 
 class Repository:
@@ -28,7 +30,7 @@ class Repository:
         self.root = worktree_of(os.path.abspath(folder)) if os.path.isdir(folder) else ""
         if not self.root:
             raise NoGit(f"{folder} is not in a git repository.")
-        self._readers: list[Objects | Attributes | Ignoring] = []
+        self._readers: list[Objects | Attributes | Ignoring | GoneSubmodules] = []
 
     @cached_property
     def git(self) -> Git:
@@ -57,6 +59,14 @@ class Repository:
     @cached_property
     def index(self) -> Index:
         return Index(self.git)
+
+    @cached_property
+    def loose(self) -> LooseObjects:
+        return LooseObjects(self.git, os.path.join(common_folder(self.root), "objects"))
+
+    @cached_property
+    def gone_submodules(self) -> GoneSubmodules:
+        return self._opened(GoneSubmodules(self.git, self.root, self.objects))
 
     @cached_property
     def unsettled(self) -> set[str]:

@@ -49,6 +49,12 @@ def last_head_move(worktree: str) -> float:
     return _written(os.path.join(git_folder(worktree), "logs", "HEAD"), missing=float("inf"))
 
 
+def first_head_move(folder: str) -> float:
+    """When the oldest entry of HEAD's reflog was made; zero if there is no such file to tell."""
+    words = _first_line(os.path.join(git_folder(worktree_of(folder)), "logs", "HEAD")).partition("\t")[0].split()
+    return float(words[-2]) if len(words) > 2 and words[-2].isdecimal() else 0.0
+
+
 def last_change_of_local_rules(worktree: str) -> float:
     """Of the attributes and the sparse checkout that no commit holds."""
     own = git_folder(worktree)

@@ -54,7 +54,7 @@ def touched_unseen(history: History, since: float) -> set[str]:
 def _touched_on_disk(history: History, since: float) -> set[str]:
     sources, today = history.sources, history.today
     # Git knows nothing of a file that a session made earlier and that has gone, or that it ignores.
-    known = {path for source in sources.transcripts for path in source.mentioned()}
+    known = {path for source in sources.transcripts for path in source.mentioned()} | sources.saved_lately
     known |= sources.played.paths(BEGINNING, since) if sources.played else set()
     if history.git.is_there:
         found = today.may_differ_since(sources.repositories.changed(since), since)

@@ -7,22 +7,29 @@ from typing import NamedTuple
 
 from ckpt_tui.store.content.state import ABSENT
 from ckpt_tui.store.facts.doubts import SERIOUS, Certainty, Doubt
+from ckpt_tui.store.facts.effects import Unrecorded
 from ckpt_tui.store.facts.version import Evidence, Version
 from ckpt_tui.store.history.answers import Answer, answer_of
 from ckpt_tui.store.history.infer.resolver import carried_forward
 from ckpt_tui.store.history.infer.transitions import removal_since, sides_of
 from ckpt_tui.store.history.project import History
+from ckpt_tui.store.history.since import lines_of
 from ckpt_tui.store.history.timeline import Checked, FileTimeline, just_before
 from ckpt_tui.store.history.transition import Transition
 
 # A text with only these doubts is right but for its line ends and encoding.
-_ONLY_OF_FORM = frozenset({Doubt.FORM, Doubt.READ_ONLY})
+_ONLY_OF_FORM = frozenset({Doubt.FORM, Doubt.READ_ONLY, Doubt.TRIMMED})
+# In seconds.
+_JUST_BEFORE = 600
 _FORM_ASSUMED = "only its text is known, so it comes back as UTF-8 with LF line ends"
 
 
 class Removal(NamedTuple):
+    """If the `last` version had just replaced most of another, that one was there until `fuller_at`."""
+
     transition: Transition
     last: Answer
+    fuller_at: float | None = None
 
     @property
     def moved_to(self) -> str | None:
@@ -49,13 +56,38 @@ def removal_of(history: History, timeline: FileTimeline, path: str) -> Removal |
         return Removal(
             transition, Answer(None, Certainty.UNCERTAIN, why=f"{who} removed it, and no copy of it is known")
         )
-    return Removal(transition, into_nothing(timeline.checked(path, just_before(transition), version)))
+    overwrite = _overwrite_before(transition, transitions)
+    if overwrite and overwrite.before and (version.evidence is Evidence.GIT or not version.state.size):
+        # An empty file is worth nothing, and git still has its own.
+        earlier = into_nothing(timeline.sides_of(overwrite)[0])
+        if earlier.state and not earlier.doubt:
+            return Removal(transition, earlier)
+    last = into_nothing(timeline.checked(path, just_before(transition), version))
+    return Removal(transition, last, just_before(overwrite) if overwrite else None)
+
+
+def _overwrite_before(removal: Transition, transitions: list[Transition]) -> Transition | None:
+    """The change just before it, if that left less than half of the file's lines."""
+    last = next((one for one in reversed(transitions) if one.time < removal.time), None)
+    if last is None or last.is_restore or removal.transfer:
+        return None
+    one_prompt = [(one.actor.session_id, one.actor.prompt_number) for one in (last, removal)]
+    is_recent = removal.earliest - last.time < _JUST_BEFORE or (last.actor.session_id and len(set(one_prompt)) == 1)
+    old, new = ((lines_of(version) or set()) - {""} for version in (last.before, last.after))
+    return last if is_recent and last.after and 2 * len(old & new) < len(old) else None
 
 
 def listed_removal(history: History, timeline: FileTimeline, path: str) -> Transition | None:
-    """A session's git status proves that a file was there, but gives no version of it, so the line has no step."""
-    listed = None if history.now(path).exists else history.git.last_listed(path)
-    return None if listed is None else removal_since(timeline.resolution.lines[path], listed)
+    """A git status, a snapshot or a command may show that a file was there, and give no version of it."""
+    if history.now(path).exists:
+        return None
+    links = timeline.resolution.lines[path]
+    made = (
+        link.time for link in links if link.is_certain and isinstance(link.effect, Unrecorded) and link.effect.whole
+    )
+    times = [*made, history.git.last_listed(path), history.snapshots.last_left_out(path)]
+    listed = max(filter(None, times), default=None)
+    return None if listed is None else removal_since(links, listed)
 
 
 def _found_a_file(transition: Transition, transitions: list[Transition]) -> bool:

@@ -57,7 +57,9 @@ class History:
     ) -> None:
         self.project, self.session, self.since = project, project.session, moments[0]
         self._moments, self._still_wanted = moments, still_wanted
-        self._sessions = sessions or ProjectSessions(project.places, project_of(self.session.root))
+        self._sessions = sessions or ProjectSessions(
+            project.places, project_of(project.places.moves.today(self.session.root))
+        )
         self.journal, self.today = Journal(project.places), DiskSource(project.places, project.root)
         self.disk, self._repositories = self.today.disk, OpenRepositories()
         # Read before any file, so that a plan can tell which restores it knew of.

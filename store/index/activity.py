@@ -17,6 +17,7 @@ from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.git.worktrees import is_home_or_above, worktree_of
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
 from ckpt_tui.store.index.database import TEXT_BITS, storable
+from ckpt_tui.store.index.moved import follow_moves, may_have_been
 from ckpt_tui.store.index.scope import NAME_KEPT
 from ckpt_tui.store.index.summary import KEPT_OF_A_COMMAND
 
@@ -47,7 +48,11 @@ def project_around(places: Places, path: str) -> str:
     if not (os.path.exists(path) and worktree_of(path)):
         names |= _codex_projects(places)
     folders = [folder for folder in lineage(path) if not is_home_or_above(folder)]
-    start = next((folder for folder in folders if project_name(folder)[:NAME_KEPT] in names), None)
+
+    def has_sessions(folder: str) -> bool:
+        return any(project_name(one)[:NAME_KEPT] in names for one in places.moves.spellings(folder))
+
+    start = next(filter(has_sessions, folders), None)
     # A folder that is gone may have had a repository of its own.
     if start and not os.path.isdir(start):
         return start
@@ -69,12 +74,18 @@ class Activity:
     def __init__(self, catalog: Catalog, root: str) -> None:
         self.root, self._catalog = root, catalog
         catalog.refresh_for(root, [project_name(root)[:NAME_KEPT]])
+        follow_moves(catalog, root)
+        self._today, roots = catalog.places.moves.today, catalog.places.moves.spellings(root)
         is_here = cache(self._is_here)
-        rows = [row for row in catalog.sessions_near([root]) if any(map(is_here, (row.root, row.cwd, *row.added)))]
+        rows = [row for row in catalog.sessions_near(roots) if any(map(is_here, (row.root, row.cwd, *row.added)))]
         own = {row.id for row in rows}
-        edits = catalog.edits_under(root, besides=[row.file for row in rows])
+        edits = [edit for one in roots for edit in catalog.edits_under(one, besides=[row.file for row in rows])]
         rows += catalog.sessions({one for one, path in edits if one not in own and is_here(os.path.dirname(path))})
         self._take(rows)
+
+    def other_places(self) -> list[str]:
+        """The gone folders that this may have been, although nothing proves it."""
+        return may_have_been(self._catalog, self.root)
 
     def include(self, session_ids: set[str]) -> None:
         """Sessions of other projects that are known to have changed something here."""
@@ -93,6 +104,7 @@ class Activity:
 
     def _is_here(self, folder: str) -> bool:
         """A worktree or repository nested in ours is a project of its own."""
+        folder = self._today(folder)
         return inside(folder, self.root) and not inside(worktree_of(folder), os.path.join(self.root, ""))
 
     @cached_property
@@ -108,11 +120,11 @@ class Activity:
     def _editors(self) -> dict[str, list[SessionRow]]:
         editors = defaultdict(list)
         for file, path in self._catalog.ask(f"SELECT file, path FROM edits WHERE file IN ({self._files})"):
-            editors[path].append(self._by_file[file])
+            editors[self._today(path)].append(self._by_file[file])
         return editors
 
     def editors_of(self, paths: Iterable[str]) -> set[SessionRow]:
-        return {row for path in paths for row in self._editors.get(path, ())}
+        return {row for path in paths for row in self._editors.get(self._today(path), ())}
 
     def edited_files(self) -> set[str]:
         return set(self._editors)
@@ -126,3 +138,9 @@ class Activity:
                     ON commands.id BETWEEN files.id << {TEXT_BITS} AND ((files.id + 1) << {TEXT_BITS}) - 1
                     WHERE files.id IN ({self._files})"""
         return [Command(self._by_file[file], time, text) for file, time, text in self._catalog.ask(query)]
+
+
+def follow_if_gone(places: Places, folder: str, standing_in: str) -> None:
+    """Looks whether the project that the user stands in is where a gone folder went."""
+    if not os.path.isdir(places.moves.today(folder)):
+        Activity(Catalog(places), project_around(places, standing_in))

@@ -61,7 +61,7 @@ class Catalog:
     """Each call opens its own connection, so any thread may make it. It refreshes and lists only the `agents`."""
 
     def __init__(self, places: Places, agents: Collection[Agent] = tuple(Agent)) -> None:
-        self._places, self._agents, self._codex = places, agents, str(places.codex)
+        self.places, self._agents, self._codex = places, agents, str(places.codex)
         self._of_the_agents = "1" if len(agents) > 1 else f"({codex_keys.IS_CODEX}) = {Agent.CODEX in agents}"
         self._live, self._pinned = os.path.join(places.client, "projects"), os.path.join(places.pins, "projects")
         self.path = db.path_in(places)
@@ -110,7 +110,7 @@ class Catalog:
             if unseen := {key: present[key] for key in present.keys() - indexed if not _is_of(key, own)}:
                 from ckpt_tui.store.index.visitors import strangers_to
 
-                for key in strangers_to(self._places, root, self.path_of, unseen):
+                for key in strangers_to(self.places, root, self.path_of, unseen):
                     del present[key]
             self._catch_up(database, present, None, lambda done, total: True, alone=False)
             if any(key.startswith(codex_keys.PREFIX) for key in present):

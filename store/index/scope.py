@@ -11,6 +11,7 @@ from ckpt_tui.store.base.paths import inside, lineage
 from ckpt_tui.store.git.branch import current_branch
 from ckpt_tui.store.git.worktrees import all_worktrees, is_home_or_above, project_of, worktree_of
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
+from ckpt_tui.store.index.moved import follow_moves
 
 WORKTREE, WORKTREES, EVERYTHING = "this worktree", "all worktrees", "all projects"
 # The client cuts a project's name at this length, and adds a hash.
@@ -42,18 +43,21 @@ class Scope:
         return [row for row in rows if row.branch == self.branch] if self.this_branch and self.branch else rows
 
     def _sessions_here(self, catalog: Catalog) -> list[SessionRow]:
-        roots = self.roots if self.in_git else [self._nearest_start(catalog)]
+        roots, moves = self.roots if self.in_git else [self._nearest_start(catalog)], catalog.places.moves
+        follow_moves(catalog, roots[0])
 
         @cache
         def is_ours(folder: str) -> bool:
             """A worktree or repository nested in ours is a project of its own."""
+            folder = moves.today(folder)
             if not any(inside(folder, root) for root in roots):
                 return False
             if self.in_git:
                 return worktree_of(folder) in roots
             return folder in roots or not worktree_of(folder)
 
-        return [row for row in catalog.sessions_near(roots) if any(map(is_ours, (row.root, row.cwd, *row.added)))]
+        near = catalog.sessions_near([spelling for root in roots for spelling in moves.spellings(root)])
+        return [row for row in near if any(map(is_ours, (row.root, row.cwd, *row.added)))]
 
     def _nearest_start(self, catalog: Catalog) -> str:
         """With no repository to mark the project, it is the nearest folder above in which a session began."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 
 from ckpt_tui.store.agents.claude.layout import SUFFIX, own_agents
 from ckpt_tui.store.base.cached import UNUSABLE
@@ -14,25 +16,36 @@ from ckpt_tui.store.index.entries import IndexEntry
 
 # The end of a path that JSON spells in only one way.
 _PLAIN_END = re.compile(r"[\w./-]*$", re.ASCII)
+_FOLDER = re.compile(rb'"cwd": ?("(?:[^"\\\\]|\\\\.)*")')
 _BLOCK = 1 << 20
 
 
 def strangers_to(
     places: Places, root: str, path_of: Callable[[str], str], transcripts: Mapping[str, tuple[int, int]]
 ) -> set[str]:
-    """The keys of those that never name the folder. `transcripts` has each one's size and time."""
+    """The keys of those that never name the folder, and whose own is still there. `transcripts` has sizes and times."""
     entry, known = IndexEntry(places, root, "strangers"), {}
     with suppress(*UNUSABLE), entry.values() as values:
         known = dict(next(values))
-    word = _PLAIN_END.findall(root)[0].encode()
-    found = {
-        key: signature
-        for key, signature in transcripts.items()
-        if known.get(key) == signature or not _may_name(path_of(key), word)
-    }
+    word, found = _PLAIN_END.findall(root)[0].encode(), {}
+    for key, signature in transcripts.items():
+        if key in known and known[key][0] == signature:
+            found[key] = known[key]
+        elif not _may_name(path_of(key), word):
+            found[key] = signature, _start_of(path_of(key))
     if found != known:
         entry.save([found])
-    return set(found)
+    # One whose folder is gone may be this project's, from before a move.
+    is_there = cache(os.path.lexists)
+    return {key for key, (_, start) in found.items() if not start or is_there(start)}
+
+
+def _start_of(transcript: str) -> str:
+    """Both agents give it the same name."""
+    with suppress(OSError, ValueError), open(transcript, "rb") as file:
+        found = _FOLDER.search(file.read(_BLOCK // 4))
+        return str(json.loads(found[1])) if found else ""
+    return ""
 
 
 def _may_name(transcript: str, word: bytes) -> bool:

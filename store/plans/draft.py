@@ -20,6 +20,7 @@ from ckpt_tui.store.history.stakes import Cost, UnrecordedMoves, holds_the_last_
 from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.plans.folders import with_folder_modes, with_folders
 from ckpt_tui.store.plans.items import FROM_ELSEWHERE, at_cost, at_stake, replaceable
+from ckpt_tui.store.plans.mentions import search_warnings
 from ckpt_tui.store.plans.modes import UnrecordedModes, narrowed_by_a_session
 from ckpt_tui.store.restore.groups import share_reasons, tie
 from ckpt_tui.store.restore.guards import guarded
@@ -104,7 +105,7 @@ class Draft:
         return _keeping_spare_copies(share_reasons(list(checked)), history.project.root)
 
     def finished(self, plan: Plan) -> Plan:
-        plan = replace(plan, knew_of=self._history.last_restore)
+        plan = replace(plan, knew_of=self._history.last_restore, warnings=plan.warnings + search_warnings(plan.items))
         plan = with_folders(plan, self._copy) if self._copy else plan
         plan = with_folder_modes(plan, self._history.snapshots.named.folder_modes())
         return self._unrecorded_modes.of_folders(plan)

@@ -7,14 +7,16 @@ from dataclasses import replace
 
 from ckpt_tui.store.agents.running import running_warnings
 from ckpt_tui.store.agents.session import Act, Turn
-from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.paths import inside, name_of
 from ckpt_tui.store.base.settings import load_settings
 from ckpt_tui.store.base.wording import count, some
 from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.facts.events import NOW
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.plans.unreached import writing_anywhere
+from ckpt_tui.store.queries.unknown import WHERE_ELSE
 from ckpt_tui.store.restore.guards import emptied_by
+from ckpt_tui.store.restore.holds import Reason
 from ckpt_tui.store.restore.plan import Item, Mention, Plan
 
 
@@ -27,6 +29,8 @@ def history_warnings(history: History, turn: Turn) -> tuple[str, ...]:
         warnings.append(f"This prompt's snapshot is incomplete: {copy.manifest.shortfall}.")
     for git in history.snapshots.lost_repositories():
         warnings.append(f"{git} is gone, and no rewind writes one. `ckpt-tui recover` with that path brings it back.")
+    for git in history.snapshots.replaced_repositories():
+        warnings.append(f"{git} is a new one. The earlier was saved: move this away, and `ckpt-tui recover` that path.")
     if refusal := history.sources.repositories.refusal:
         warnings.append(f"Git's copies were not used: {refusal}")
     if session.unreadable_at:
@@ -53,6 +57,12 @@ def new_folder_warnings(history: History, items: Iterable[Item], start: float, e
     made = (path for path in history.snapshots.named.new_folders(start, end) if not inside(path, history.project.root))
     staying = sorted(path for path in made if not emptied_by(path, deleted))
     return (f"Files stay in folders that were made outside the project: {some(staying)}.",) if staying else ()
+
+
+def search_warnings(items: Iterable[Item]) -> tuple[str, ...]:
+    """For a plan with a file that a call took away or wrote over, and of which no copy is known."""
+    lost = (item for item in items if item.is_held_for(Reason.NOT_KNOWN) and (item.author or not item.now.exists))
+    return (WHERE_ELSE,) if any(name_of(item.path) != ".git" for item in lost) else ()
 
 
 def outside_mentions(project: Project, turns: Iterable[Turn], since: float, until: float = NOW) -> tuple[Mention, ...]:

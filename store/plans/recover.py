@@ -23,10 +23,11 @@ from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.plans.draft import Draft
 from ckpt_tui.store.plans.folders import modes_in, with_folder_modes
 from ckpt_tui.store.plans.items import at_cost, item_of, minding_hard_links
+from ckpt_tui.store.plans.mentions import search_warnings
 from ckpt_tui.store.plans.modes import UnrecordedModes
 from ckpt_tui.store.plans.repository import GIT, plan_repository, with_repository
 from ckpt_tui.store.queries.chronicle import Chronicle
-from ckpt_tui.store.queries.moments import Moment
+from ckpt_tui.store.queries.moments import Moment, name_of_time
 from ckpt_tui.store.queries.trees import best_of
 from ckpt_tui.store.queries.unknown import unknown_path
 from ckpt_tui.store.restore.guards import guarded
@@ -104,7 +105,7 @@ def _as_last_known(chronicle: Chronicle, history: History, target: str, plan: Pl
         plan,
         items=checked,
         if_empty="no file there is known to be gone",
-        warnings=tuple(warnings),
+        warnings=(*warnings, *search_warnings(checked)),
         folder_modes=tuple(modes.items()),
         knew_of=history.last_restore,
     )
@@ -148,6 +149,9 @@ def _removed_last(removals: dict[str, Removal]) -> dict[str, Removal]:
 
 def _item(history: History, path: str, removal: Removal) -> Item:
     item = item_of(path, history.now(path), removal.last, removal.transition.actor)
+    if removal.fuller_at is not None:
+        hint = f"It was overwritten just before. `--at {name_of_time(removal.fuller_at)}` brings back what it had held."
+        item = replace(item, note=f"{hint} {item.note}".strip())
     if removal.moved_to is None:
         return item
     item = kept_private(item, history.now(removal.moved_to))

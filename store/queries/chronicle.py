@@ -26,7 +26,7 @@ class Chronicle(ProjectSessions):
     """Of the project that `path` is in, or was in."""
 
     def __init__(self, places: Places, path: str, loaded: Loaded | None = None) -> None:
-        super().__init__(places, project_around(places, path), loaded)
+        super().__init__(places, project_around(places, places.moves.today(path)), loaded)
 
     @property
     def stamp(self) -> object:

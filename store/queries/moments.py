@@ -15,6 +15,7 @@ from ckpt_tui.store.base.wording import local_time, one_line
 from ckpt_tui.store.evidence.journal import is_about
 from ckpt_tui.store.evidence.opening import open_session
 from ckpt_tui.store.facts.events import NOW
+from ckpt_tui.store.index.activity import follow_if_gone
 from ckpt_tui.store.index.lookup import find_transcript
 from ckpt_tui.store.queries.checkpoints import Checkpoint, checkpoint_in
 from ckpt_tui.store.queries.chronicle import Chronicle
@@ -70,6 +71,7 @@ def moment_of(places: Places, typed: str, folder: str) -> Moment:
     if not (colon and reference):
         raise Problem(f'"{typed}" is not a moment.', _FORMS)
     session = open_session(places, find_transcript(places, reference, folder))
+    follow_if_gone(places, session.root, folder)
     return Moment.of(session, checkpoint_in(session, checkpoint))
 
 

@@ -89,7 +89,8 @@ def _present(histories: Histories, since: float) -> bytes:
     history = histories.from_prompt(since)
     paths = history.git.changed(NOW) if history.git.is_there else (path for path, _ in history.files_today)
     signatures = [(path, signature_of(path)) for path in sorted(paths)]
-    return sha256(_basis(histories, NOW) + ascii(signatures).encode()).digest()
+    saves = sorted(history.sources.editor.last_saves.items())
+    return sha256(_basis(histories, NOW) + ascii([signatures, saves]).encode()).digest()
 
 
 def _basis(histories: Histories, until: float) -> bytes:
@@ -102,7 +103,8 @@ def _basis(histories: Histories, until: float) -> bytes:
         if row.file in earlier
     ]
     restores = [one.id for one in history.journal.headings if one.time < until and is_about(one, activity.root)]
-    stored = (name for root in lineage(activity.root) for name in names_in(shelf.Shelf(places.data, root).folder))
+    roots = (one for above in lineage(activity.root) for one in places.moves.spellings(above))
+    stored = (name for root in roots for name in names_in(shelf.Shelf(places.data, root).folder))
     snapshots = [name for name in stored if 0 < shelf.time_of(name) < until]
     parts = sessions, restores, snapshots, history.git.basis(until), signature_of(str(places.settings))
     return sha256(ascii(parts).encode()).digest()

@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from ckpt_tui.store.base.cancelling import StillWanted
-from ckpt_tui.store.base.paths import folders_above, lineage
+from ckpt_tui.store.base.paths import folders_above, inside, lineage
 from ckpt_tui.store.content.state import ABSENT, Shape
 from ckpt_tui.store.evidence.disk import touched_since
 from ckpt_tui.store.facts.doubts import Certainty
@@ -20,7 +20,7 @@ from ckpt_tui.store.history.project import History
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import Moment
 from ckpt_tui.store.queries.touches import CHANGED, CREATED, DELETED
-from ckpt_tui.store.snapshots.disposable import is_project_file
+from ckpt_tui.store.snapshots.disposable import is_disposable
 
 
 class Difference(NamedTuple):
@@ -45,7 +45,7 @@ class Difference(NamedTuple):
 
 def of_the_project(history: History, paths: set[str]) -> list[str]:
     root = history.project.root
-    return sorted(path for path in paths if path != root and is_project_file(path, root))
+    return sorted(path for path in paths if path != root and inside(path, root) and not is_disposable(path, root))
 
 
 def best_of(history: History, path: str, moment: float) -> Answer:

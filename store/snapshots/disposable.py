@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 
 from ckpt_tui.store.base.paths import inside, shown
 from ckpt_tui.store.content.disk import is_temporary
 from ckpt_tui.store.snapshots.rules import CACHES
+
+_MEMORY_NOTE = re.compile(r"[/\\]projects[/\\][A-Za-z0-9-]+[/\\]memory[/\\].+\.md$")
 
 
 def is_disposable(path: str, root: str) -> bool:
@@ -17,4 +20,5 @@ def is_disposable(path: str, root: str) -> bool:
 
 
 def is_project_file(path: str, root: str) -> bool:
-    return inside(path, root) and not is_disposable(path, root)
+    """The agent's memory notes count, although it keeps them in its own store."""
+    return not is_disposable(path, root) if inside(path, root) else _MEMORY_NOTE.search(path) is not None

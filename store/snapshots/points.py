@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ckpt_tui.store.agents.claude.appending import checked_title
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.files import remove
@@ -22,10 +24,10 @@ def save_point(places: Places, root: str, name: str) -> Manifest:
 
 def points_of(places: Places, folder: str) -> list[Manifest]:
     """Newest first, for the folder and those above it."""
-    paths = [
-        path for above in lineage(folder) for path in Shelf(places.data, above).manifests() if may_be_a_point(path)
-    ]
-    return sorted((m for m in readable_manifests(paths) if m.event == POINT), key=lambda m: -m.time)
+    shelves = (Shelf(places.data, one) for above in lineage(folder) for one in places.moves.spellings(above))
+    manifests = readable_manifests([path for shelf in shelves for path in shelf.manifests() if may_be_a_point(path)])
+    points = (replace(one, root=places.moves.today(one.root)) for one in manifests if one.event == POINT)
+    return sorted(points, key=lambda point: -point.time)
 
 
 def find_point(places: Places, folder: str, reference: str) -> Manifest:

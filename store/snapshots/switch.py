@@ -6,6 +6,7 @@ import os
 import time
 
 from ckpt_tui.store.base.files import load_document, private_folder, private_opener, save_document
+from ckpt_tui.store.base.moves import Moves
 from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.base.wording import timestamp
 from ckpt_tui.store.git.worktrees import all_worktrees, is_home_or_above, project_of, worktree_of
@@ -22,7 +23,8 @@ class Switch:
         self._path = os.path.join(data, "hooks.json")
         self._log, self._unlogged = os.path.join(data, _LOG), os.path.join(data, _UNLOGGED)
         fields = load_document(self._path, VERSION) if os.path.exists(self._path) else {}
-        self.folders: list[str] = fields.get("folders", [])
+        self._data, self._moves = os.fspath(data), Moves(data)
+        self.folders: list[str] = list(dict.fromkeys(map(self._moves.today, fields.get("folders", []))))
         self.everywhere: bool = fields.get("everywhere", False)
         self.created: list[str] = fields.get("created", [])
 
@@ -40,7 +42,20 @@ class Switch:
         if holding:
             return [max(holding, key=len)]
         worktree = worktree_of(folder) if self.folders else ""
-        return [other for other in all_worktrees(worktree) if other in self.folders] if worktree else []
+        others = [other for other in all_worktrees(worktree) if other in self.folders] if worktree else []
+        return others or self._moved_here(project_of(folder))
+
+    def _moved_here(self, project: str) -> list[str]:
+        """Snapshots follow a folder that was renamed."""
+        for old in (old for old in self.folders if not (os.path.lexists(old) or is_home_or_above(project))):
+            # The hook runs around every command, and this is seldom needed.
+            from ckpt_tui.store.snapshots.moved import was_moved_to
+
+            if was_moved_to(self._data, old, project):
+                self._moves.record(old, project)
+                self.folders[self.folders.index(old)] = project
+                return [project]
+        return []
 
     def root_for(self, folder: str) -> str:
         """The folder to snapshot for a session in `folder`; empty if snapshots are off there."""

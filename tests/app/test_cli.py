@@ -117,7 +117,8 @@ def test_doctor_reports_each_topic(stage, shop, cli, fake_claude):
     commit(edited(stage).project)
     stage.transcript.write_bytes(b"torn\n" + stage.transcript.read_bytes())
     findings = cli.json("doctor")
-    assert {f["topic"] for f in findings} == {"store", "client", "hooks", "git", "disk", "journal", "settings"}
+    topics = {"store", "client", "hooks", "git", "editors", "disk", "journal", "settings"}
+    assert {f["topic"] for f in findings} == topics
     assert {"1 unreadable line", "Claude Code 2.1.211"} <= {f["detail"] for f in findings}
 
 

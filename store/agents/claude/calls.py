@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
@@ -160,6 +161,10 @@ class CallCollector:
         self._done.append(call)
         if call.act is Act.EDIT:
             call.added, call.removed = _signs_in(result.patch_lines) or _line_counts(result.change(use))
+        elif call.act is Act.REMOTE and call.succeeded and (written := use.written_by_a_server):
+            edit = replace(call, act=Act.EDIT, subject=normal(written[0]), use_id="")
+            edit.added, edit.removed = _line_counts(result.change(use))
+            self._done.append(edit)
         for path, change in result.shell_changes(call.cwd).items():
             changed = ClaudeCall(Act.SHELL_CHANGE, path, self._source, call.started, time, call.cwd, call.use_spot)
             changed.result_spot, changed.use_id = record.spot, call.use_id

@@ -240,6 +240,8 @@ class Record:
                 commands.append(ToolUse(block).command)
             elif type(name) is str and name in EDITING_TOOLS and (path := ToolUse(block).path):
                 paths.append(normal(path, as_text(self._raw.get("cwd"))))
+            elif type(name) is str and name.startswith("mcp__") and (written := ToolUse(block).written_by_a_server):
+                paths.append(normal(written[0]))
         return "\n".join(said), paths, commands
 
     @property

@@ -9,10 +9,11 @@ from ckpt_tui.store.agents.changes import Change, Edit, Hunk, Reading, Replaceme
 from ckpt_tui.store.agents.claude.releases import keeps_raw_originals
 from ckpt_tui.store.agents.fields import Json, as_dict, as_list, as_text
 from ckpt_tui.store.agents.session import skipped_a_part
-from ckpt_tui.store.base.paths import normal
+from ckpt_tui.store.base.paths import has_drive, normal
 
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 EDITING_TOOLS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
+_WRITES_A_FILE = re.compile(r"mcp__.*__\w*(?:write|create|save)\w*", re.IGNORECASE)
 _NUMBERED_LINE = re.compile(r" *(\d+)[\t→]")
 _NEVER_RAN = ("The user doesn't want to", "<tool_use_error>", "Permission to use", "Permission for this")
 # The last two mark an exit status that is not 0, but that the client does not count as an error.
@@ -58,6 +59,16 @@ class ToolUse:
     @property
     def path(self) -> str:
         return as_text(self.arguments.get("file_path") or self.arguments.get("notebook_path"))
+
+    @property
+    def written_by_a_server(self) -> tuple[str, str] | None:
+        """The path and the whole text, of an MCP call that writes a file. A relative path may be of anywhere."""
+        if not _WRITES_A_FILE.fullmatch(self.name) or self.arguments.get("mode") == "append":
+            return None
+        path = _first_text(self.arguments, "path", "file_path", "filePath", "filepath") or ""
+        text = _first_text(self.arguments, "content", "contents", "text", "file_text")
+        is_whole = text is not None and not self.arguments.get("append")
+        return (path, text or "") if is_whole and (path.startswith("/") or has_drive(path)) else None
 
     @property
     def command(self) -> str:
@@ -124,6 +135,8 @@ class ToolResult:
         details, arguments = self._details, use.arguments
         original = _first_text(details, "originalFile", "originalFileContents", "original_file")
         hunks = _hunks(details.get("structuredPatch")) or ()
+        if written := use.written_by_a_server:
+            return Write(written[1], created=False, original=None, is_by_a_server=True)
         if use.name == "NotebookEdit":
             return Write(_first_text(details, "updated_file"), created=False, original=original or None)
         if use.name == "Write":

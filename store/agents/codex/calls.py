@@ -32,6 +32,15 @@ class ThreadPatchCall(PatchCall):
         return Patched(change.added, change.deleted, None if change.diff is None else hunks_of(change.diff))
 
 
+class FinishedCall(Call):
+    """A command, or a tool of an MCP server, whose outcome is recorded."""
+
+    __slots__ = ()
+
+    def output(self) -> str:
+        return record_at(self.source.transcript, self.result_spot).output
+
+
 @lru_cache(maxsize=2)
 def _changes_at(path: str, spot: int, cwd: str, *stamp: int) -> dict[str, FileChange]:
     """A patch of many files is asked about once for each."""
@@ -126,7 +135,7 @@ class CallCollector:
         if record.kind is Kind.PATCH:
             self._done += self._patch_calls(record, noted, time)
             return
-        call = Call(Act.REMOTE, record.tool, self.source, noted, time, self.cwd, record.spot, record.spot)
+        call = FinishedCall(Act.REMOTE, record.tool, self.source, noted, time, self.cwd, record.spot, record.spot)
         call.tool, call.use_id = record.tool, record.call_id
         if record.kind is Kind.COMMAND:
             call.started = min(noted, max(requested, noted - _START_NOTED_LATE, self._last_end_before(noted)))

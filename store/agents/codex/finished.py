@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
-from ckpt_tui.store.agents.codex.calls import ThreadPatchCall
+from ckpt_tui.store.agents.codex.calls import FinishedCall, ThreadPatchCall
 from ckpt_tui.store.agents.codex.threads import ThreadSession
 from ckpt_tui.store.agents.packing import Converters, pack, unpack
 from ckpt_tui.store.agents.session import Act, Call, Source, Turn
 
-_KINDS = (Call, ThreadPatchCall)
+_KINDS = (Call, FinishedCall, ThreadPatchCall)
 
 
 def values_of(session: ThreadSession) -> Iterator[object]:

@@ -184,7 +184,8 @@ class Windows(System):
         return shells.for_posix(folder.replace("\\", "/"), words, variables or {})
 
     def home_variables(self, home: str) -> dict[str, str]:
-        return {"USERPROFILE": home, "WIN_PD_OVERRIDE_LOCAL_APPDATA": os.path.join(home, "AppData", "Local")}
+        local, roaming = (os.path.join(home, "AppData", name) for name in ("Local", "Roaming"))
+        return {"USERPROFILE": home, "WIN_PD_OVERRIDE_LOCAL_APPDATA": local, "WIN_PD_OVERRIDE_APPDATA": roaming}
 
     def clipboard_commands(self) -> list[list[str]]:
         return [["clip"]]

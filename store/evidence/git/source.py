@@ -26,7 +26,7 @@ class GitSource:
     """`folder` is where `session.root` is today, and paths are today's too. For one thread.
 
     Nothing here raises: what git can't tell is left out. With `others`, it speaks of all those sessions too,
-    and with a `worktree`, of that one's files.
+    and with a `worktree`, of that one's files. `here` gives the place of the others' folders today.
     """
 
     def __init__(
@@ -38,6 +38,7 @@ class GitSource:
         others: Sequence[Session] = (),
         worktree: str = "",
         open_repository: Callable[[str], Repository] = Repository,
+        here: Callable[[str], str] = str,
     ) -> None:
         self._root = worktree_of(worktree or folder)
         self._repository: Repository | None = None
@@ -56,7 +57,7 @@ class GitSource:
             pauses = sorted(pauses, key=lambda pause: pause.actor.ended)
             stories: list[Story] = []
             for _, one in sorted(starts.items(), reverse=True):
-                start = start_of(self._repository, one, moved(one.root, session.root, folder))
+                start = start_of(self._repository, one, folder if one is session else here(one.root))
                 stories.append(
                     Story(self._repository, start, one, ours, pauses, renames, stories[-1] if stories else None)
                 )

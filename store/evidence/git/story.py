@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 
 from ckpt_tui.store.agents.git_status import Mark
@@ -14,22 +14,26 @@ from ckpt_tui.store.evidence.git.absences import NO_FILE, Absences
 from ckpt_tui.store.evidence.git.changes import Changes
 from ckpt_tui.store.evidence.git.commands import covers, head_action
 from ckpt_tui.store.evidence.git.commits import Commits
+from ckpt_tui.store.evidence.git.nameless import Nameless, copies_left_by
 from ckpt_tui.store.evidence.git.rewrites import Checkout, Rewrites
 from ckpt_tui.store.evidence.git.settings import has_same_settings
 from ckpt_tui.store.evidence.git.staging import staged_before
 from ckpt_tui.store.evidence.git.start import Start
 from ckpt_tui.store.evidence.git.stashes import stashed, stashes_since
 from ckpt_tui.store.evidence.git.times import Stop, dated
-from ckpt_tui.store.evidence.git.versions import Versions
+from ckpt_tui.store.evidence.git.versions import Versions, from_a_submodule
 from ckpt_tui.store.facts.clock import during
+from ckpt_tui.store.facts.doubts import Doubt
 from ckpt_tui.store.facts.effects import Unrecorded
 from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Author, Change, Fact, Gap, Observation, Reach
+from ckpt_tui.store.facts.version import Version
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.trees import TreeEntry
 
 # The client asks git for the status when it is launched, and no record tells how long before the first prompt that
 # was. So the status is dated just before that prompt, with a pause between them that stands for the whole wait.
 _STATUS_AGE = 3 * INSTANT
+_PLAIN_FILE = 0o100644
 
 
 class Story:
@@ -54,6 +58,8 @@ class Story:
         moves = start.moves[start.place : later._start.place if later and later._start.moves else None]
         first, end = (bisect_left(runs, time, key=attrgetter("time")) for time in (self.began, self._until))
         runs = runs[first:end]
+        self._session, self._runs = session, runs
+        self._submodules = repository.gone_submodules.at(start.commit)
 
         unsettled = start.listed.files.keys() | start.listed.folders
         same_settings = has_same_settings(repository.root, session)
@@ -65,7 +71,7 @@ class Story:
         self._commits = Commits(repository, self._versions, self._absences, stops, runs)
         # Worktrees share one list of stashes.
         heads = {stop.commit for stop in stops}
-        stashes = stashes_since(repository, first_prompt, runs, pauses)
+        stashes = stashes_since(repository, session, runs, pauses)
         # One from the very second in which the session began is of the time before, unless a run of its own made it.
         fitting = (one for one in stashes if one.run or (one.base in heads and one.time >= int(first_prompt) + 1))
         self._stashes = [one for one in fitting if one.time < self._until]
@@ -96,7 +102,7 @@ class Story:
         listed, stops = self._start.listed, self._commits.stops
         names = dict.fromkeys(listed.files.keys() | listed.folders, self.began)
         names.update((name, stops[steps[-1].place - 1].time) for name, steps in self._commits.steps.items())
-        others = {"" for _ in self._stashes}.union(*(rewrite.names for rewrite in self._rewrites.known))
+        others = self._stashed().union(self._submodules, *(rewrite.names for rewrite in self._rewrites.known))
         if self._later_commit is not None:
             others |= self._between(stops[-1].commit, self._later_commit)
         return names | dict.fromkeys(others, NOW)
@@ -112,11 +118,37 @@ class Story:
         yield from self._commits.observations(name, file)
         for stash in self._stashes:
             yield from stashed(self._repository, self._versions, stash, name)
+        if copy := self._nameless.get(name):
+            yield Observation(copy.time, partial(self._load_nameless, name, copy, file), firm=False)
+        for submodule in (one for one in self._submodules.values() if name in one.files):
+            yield Observation(self.began, partial(from_a_submodule, submodule, name), firm=False)
         if self._until == NOW:
             yield from self._in_the_index(name)
         for rewrite in self._rewrites.known:
             if change := self._changes.of(rewrite, name):
                 yield change
+
+    @cached_property
+    def _nameless(self) -> dict[str, Nameless]:
+        """Of the last `git add` before each call that wiped files."""
+        found: dict[str, Nameless] = {}
+        for run in (rewrite.run for rewrite in self._rewrites.known):
+            earlier = [one for one in self._runs if one.time < run.time and one.subcommand in ("add", "commit")]
+            if earlier and earlier[-1].subcommand == "add":
+                dirty = [
+                    name for name, mark in self._start.listed.files.items() if mark in (Mark.DIFFERENT, Mark.ADDED)
+                ]
+                head = self._commits.stops[self._commits.place_at(earlier[-1].time)].commit
+                entries = {name: self._objects.file(head, name) for name in (*dirty, *self._rewritten_since(run.time))}
+                committed = {name: entry.oid for name, entry in entries.items() if entry}
+                untracked = entries.keys() - committed.keys()
+                found = copies_left_by(earlier[-1], self._repository, self._session, committed, untracked) | found
+        return found
+
+    def _load_nameless(self, name: str, copy: Nameless, committed: TreeEntry | None) -> Version | None:
+        entry = TreeEntry(committed.mode if committed else _PLAIN_FILE, copy.oid)
+        version = self._versions.load(copy.time, self._start.commit, name, entry, firm=False)
+        return version and version.doubted(Doubt.NAMELESS)
 
     def possible_changes(self, name: str) -> list[Fact]:
         """Stands in for `facts` when git can't answer, since these calls have no gap. It asks git nothing."""
@@ -200,17 +232,24 @@ class Story:
             yield from self._repository.unsettled | self._repository.index.unwatched
         last = self._objects.commit("HEAD") if self._later_commit is None else self._later_commit
         yield from self._between(self._commits.stops[-1].commit, last or "")
-        for stash in self._stashes:
-            yield from self._between(stash.base, stash.tracked) | self._between("", stash.untracked)
+        yield from self._stashed()
+        yield from (name for submodule in self._submodules.values() for name in submodule.files)
         for rewrite in self._rewrites.known:
             if isinstance(rewrite, Checkout) and rewrite.run.time >= since:
                 differing = self._between(rewrite.head.commit, rewrite.source.commit)
                 yield from (name for name in differing if covers(rewrite.names, name))
                 yield from (name for name in rewrite.names if self._objects.file(rewrite.source.commit, name))
-        rewriters = [rewrite.run.actor for rewrite in self._rewrites.known if rewrite.run.time >= since]
-        if rewriters:
-            written = self._repository.index.written_since(since)
-            yield from (name for name, time in written if any(during(actor, time) for actor in rewriters))
+        yield from self._rewritten_since(since)
+
+    def _stashed(self) -> set[str]:
+        changed = (self._between(one.base, one.tracked) | self._between("", one.untracked) for one in self._stashes)
+        return set().union(*changed)
+
+    def _rewritten_since(self, time: float) -> list[str]:
+        """The files that git's own calls wrote, by the times in its index."""
+        rewriters = [rewrite.run.actor for rewrite in self._rewrites.known if rewrite.run.time >= time]
+        written = self._repository.index.written_since(time) if rewriters else ()
+        return [name for name, written_at in written if any(during(actor, written_at) for actor in rewriters)]
 
     def _between(self, old: str, new: str) -> set[str]:
         return {name for name, _ in self._objects.differences(old, new)}

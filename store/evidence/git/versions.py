@@ -12,6 +12,7 @@ from ckpt_tui.store.facts.version import Evidence, Version
 from ckpt_tui.store.git.lfs import lfs_digest
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
+from ckpt_tui.store.git.submodules import Submodule
 from ckpt_tui.store.git.trees import LINK_MODE, TreeEntry, name_in
 
 # After so many questions about one folder's files, git is asked about all of them at once.
@@ -92,3 +93,15 @@ class Versions:
         blobs = self._attribute_files.committed(commit, name).values()
         drivers = {word for oid in blobs for word in self._objects.blob(oid).split() if word.startswith(b"filter=")}
         return bool(drivers - {b"filter=lfs"})  # its pointers are known by their bytes
+
+
+def from_a_submodule(submodule: Submodule, name: str) -> Version | None:
+    entry = submodule.files[name]
+    try:
+        data = submodule.objects.blob(entry.oid)
+    except NoGit:
+        return None
+    if entry.mode == LINK_MODE:
+        return Version(State.of_link(data), Evidence.GIT).doubted(Doubt.COMMITTED)
+    version = Version(State.of_bytes(data, 0), Evidence.GIT, executable=bool(entry.mode & 0o100))
+    return None if lfs_digest(data) else version.doubted(Doubt.COMMITTED)

@@ -61,9 +61,9 @@ class NamedCopies:
         """Oldest first: what it held before each command that named it, or why that was not saved."""
         if not self.manifests:
             return []
-        recorded = self._placing.recorded(path)
-        copies = [copy for place in lineage(recorded) for copy in self._by_top.get(place, ())]
-        found = ((copy.time, copy.tree.saved(recorded)) for copy in sorted(copies, key=lambda copy: copy.time))
+        spellings = self._placing.spellings(path)
+        copies = [(copy, one) for one in spellings for place in lineage(one) for copy in self._by_top.get(place, ())]
+        found = ((copy.time, copy.tree.saved(one)) for copy, one in sorted(copies, key=lambda pair: pair[0].time))
         return [(time, if_stored(state)) for time, state in found if state is not None]
 
     def _files(self, copy: _Copy) -> Iterator[tuple[str, State | str]]:
@@ -104,6 +104,12 @@ class NamedCopies:
         """As each folder was first saved."""
         modes = (found for copy in reversed(self._copies) for found in copy.tree.folder_modes())
         return {self._placing.here(folder): mode for folder, mode in modes}
+
+    def repository_copies(self) -> Iterator[tuple[str, NamedTree]]:
+        """By the paths that they had."""
+        for copy in self._copies:
+            folders = (os.path.normpath(folder) for folder in copy.tree.folders if folder.endswith("/.git/"))
+            yield from ((folder, copy.tree) for folder in folders)
 
     def repositories(self) -> set[str]:
         return {folder for folder in self.folder_modes() if os.path.basename(folder) == ".git"}

@@ -115,6 +115,10 @@ class Series:
             return NOW
         return self.times[places[0]] if len(places) == 1 and self.copies[places[0]].state(path) is ABSENT else None
 
+    def last_left_out(self, path: str) -> float | None:
+        places = {len(self.copies) - 1, *(place - 1 for place in self._compared.changes.get(path, ()))}
+        return max((self.times[one] for one in places if one >= 0 and self.copies[one].saw_unsaved(path)), default=None)
+
     def facts(self, path: str, moments: Collection[float]) -> Iterator[Observation]:
         if not self.copies:
             return

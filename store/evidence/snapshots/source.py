@@ -6,11 +6,12 @@ import os
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
 from ckpt_tui.store.agents.session import Session, Turn
 from ckpt_tui.store.base.errors import Problem
-from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.paths import inside, lineage
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.content.state import State
 from ckpt_tui.store.evidence.actors import end_of
@@ -41,7 +42,8 @@ class SnapshotSource:
         fit_calls(places, sessions)
         paths = manifests_for(places, sessions, since)
         # A snapshot of a folder above the project is of no use once the project has left it.
-        usable = (m for m in readable_manifests(paths) if not placing.has_moved or placing.here(m.root) != m.root)
+        left_behind = set(lineage(sessions[0].root)[1:]) if placing.has_moved else set()
+        usable = (manifest for manifest in readable_manifests(paths) if manifest.root not in left_behind)
         self._manifests = sorted(usable, key=lambda manifest: manifest.time)
         self._endings: dict[str, float] = {}
         times: dict[Manifest, float] = {}
@@ -140,6 +142,28 @@ class SnapshotSource:
         """Whether a file was seen there, and not saved."""
         named, copy = self._next_named(path, moment), self.copy_at(moment)
         return bool(copy and copy.saw_unsaved(path)) if named is None else isinstance(named, str)
+
+    def last_left_out(self, path: str) -> float | None:
+        """When a snapshot last saw the file, if it did not save it."""
+        times = (time for series in self._all_series if (time := series.last_left_out(path)))
+        return max(times, default=None)
+
+    def replaced_repositories(self) -> list[str]:
+        """Each `.git` of which a copy was made since then, and in whose place there is now another."""
+        later = (manifest for manifest in self._manifests if manifest.time > self._since - 2 * INSTANT)
+        first = next((manifest for manifest in later if manifest.git), None)
+        saved = list(self.named.repository_copies())
+        saved += [(os.path.join(first.root, ".git"), NamedTree(self._places.data, first.git))] if first else []
+        found = set()
+        for path, tree in saved:
+            with suppress(Problem, OSError):
+                # Only `git init` and `git clone` write this file.
+                then = tree.saved(description := os.path.join(path, "description"))
+                now = os.path.getmtime(self._placing.here(description))
+                found.update(
+                    [path] if isinstance(then, State) and then.exists and now - then.modified > INSTANT else []
+                )
+        return sorted(map(self._placing.here, found))
 
     def lost_repositories(self) -> list[str]:
         """Each `.git` that is gone, and of which a copy was made since then."""

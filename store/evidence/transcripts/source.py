@@ -16,6 +16,7 @@ from ckpt_tui.store.evidence.actors import actor_of, running_until
 from ckpt_tui.store.evidence.calls import CommandRun
 from ckpt_tui.store.evidence.transcripts.backups import Backups
 from ckpt_tui.store.evidence.transcripts.patches import Patches
+from ckpt_tui.store.evidence.transcripts.printed import path_printed_by, printed_fact
 from ckpt_tui.store.evidence.transcripts.tools import diff_facts, edit_facts, reading_fact
 from ckpt_tui.store.facts.effects import SetMode, Unrecorded
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Actor, Author, Change, Fact, Gap, Reach
@@ -44,6 +45,7 @@ class SessionSource:
         self.session, self._around = session, around
         self.runs: list[CommandRun] = []
         self._calls: dict[str, list[Call]] = defaultdict(list)
+        self._printing: dict[str, list[Call]] = defaultdict(list)
         self._actors: dict[Call, Actor] = {}
         self.with_a_diff: dict[Actor, list[str]] = defaultdict(list)
         self.gaps: list[Gap] = []
@@ -53,6 +55,9 @@ class SessionSource:
         for turn in session.turns:
             if turn.id in inherited:
                 continue
+            for call in turn.calls:
+                if call.act is Act.SHELL and (printed := path_printed_by(call)):
+                    self._printing[around.place(printed)].append(call)
             if turn.ended < around.since and all(map(_is_plain, turn.calls)):
                 self._file_away(turn)
             else:
@@ -112,17 +117,19 @@ class SessionSource:
 
     def mentioned(self) -> set[str]:
         """Every file that a tool's record or a backup is about."""
-        return self._calls.keys() | self.backups.paths(BEGINNING)
+        return self._calls.keys() | self._printing.keys() | self.backups.paths(BEGINNING)
 
     def times_of_changes(self, path: str) -> list[float]:
         return [call.ended for call in self._calls.get(path, ()) if call.changes_file]
 
     def times_of_sightings(self, path: str) -> list[float]:
-        return [*(call.ended for call in self._calls.get(path, ())), *self.backups.times(path)]
+        calls = (*self._calls.get(path, ()), *self._printing.get(path, ()))
+        return [*(call.ended for call in calls), *self.backups.times(path)]
 
     def first_seen(self) -> dict[str, float]:
         """From when each file may have existed."""
-        return {path: calls[0].started if _creates(calls[0]) else BEGINNING for path, calls in self._calls.items()}
+        used = {path: calls[0].started if _creates(calls[0]) else BEGINNING for path, calls in self._calls.items()}
+        return dict.fromkeys(self._printing, BEGINNING) | used
 
     def edited(self, since: float, until: float) -> set[str]:
         """By a tool, or by a command that has a diff."""
@@ -134,7 +141,7 @@ class SessionSource:
 
     def with_own_facts(self, path: str, known: Iterable[Fact]) -> list[Fact]:
         """In no order. A command's diff replaces what is `known` of the same change, since it is more exact."""
-        calls, facts = self._calls.get(path, []), list(known)
+        calls, facts = self._calls.get(path, []), [*known, *map(printed_fact, self._printing.get(path, ()))]
         for call in calls:
             if isinstance(call, PatchCall):
                 facts += self._patches.facts(call, self._actor_of(call))

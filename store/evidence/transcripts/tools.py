@@ -48,6 +48,8 @@ def _edit(record: Record | None, evidence: Evidence) -> Effect:
     if not isinstance(record, Write) or record.content is None:
         return Unrecorded()
     version = Version.of_bytes(encode(record.content), evidence)
+    if record.is_by_a_server:
+        return Replace(version.doubted(Doubt.BY_A_SERVER))
     # Some releases give an overwrite the old file's encoding or line ends.
     old = record.original or ""
     inherits = old.startswith(BOM) or (record.original_is_raw and "\r\n" in old)

@@ -7,7 +7,7 @@ from ckpt_tui.store.content.text import BOM, decode, detab, is_text, same_but_fo
 from ckpt_tui.store.facts.doubts import OF_FORM, RULES, Doubt
 from ckpt_tui.store.facts.version import Evidence, Version
 
-_OF_TEXT = frozenset({Doubt.NOT_UTF8, Doubt.QUOTES, Doubt.TABS, Doubt.ENDING, Doubt.MAY_BE_EMPTY})
+_OF_TEXT = frozenset({Doubt.NOT_UTF8, Doubt.QUOTES, Doubt.TABS, Doubt.ENDING, Doubt.TRIMMED, Doubt.MAY_BE_EMPTY})
 _IMPRECISE = _OF_TEXT | OF_FORM
 _RANK = {evidence: rank for rank, evidence in enumerate(Evidence)}
 
@@ -27,6 +27,8 @@ def same_text(one: Version, other: Version) -> bool:
         return False
     if Doubt.ENDING in doubts:
         ours, theirs = ours.removesuffix("\n"), theirs.removesuffix("\n")
+    if Doubt.TRIMMED in doubts:
+        ours, theirs = ours.strip(), theirs.strip()
     if Doubt.TABS in doubts:
         ours, theirs = detab(ours), detab(theirs)
     return same_but_for_quotes(ours, theirs) if Doubt.QUOTES in doubts else ours == theirs

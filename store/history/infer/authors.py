@@ -13,6 +13,7 @@ from ckpt_tui.store.facts.clock import during
 from ckpt_tui.store.facts.doubts import Doubt
 from ckpt_tui.store.facts.events import Actor, Author, Gap, Reach
 from ckpt_tui.store.facts.gaps import CALLS, PROGRAMS, WRITERS, FileGaps
+from ckpt_tui.store.facts.version import Evidence
 from ckpt_tui.store.history.infer.moves import mover_of
 from ckpt_tui.store.history.infer.ties import FORMATTING, Difference, is_a_package_managers, is_tied
 from ckpt_tui.store.history.infer.unexplained import UnexplainedChange
@@ -82,6 +83,8 @@ class _Case:
         """The file's time shows who wrote last."""
         change, at_work = self._change, self._gaps.at_work(written)
         suspects = self._suspects(min(written, change.end))
+        if change.found.evidence is Evidence.EDITOR:
+            return Attribution(Actor(Author.OUTSIDE, written, written), None, suspects)
         if named := [actor for actor in change.unrecorded if during(actor, written)]:
             return self._if_alone(named[0], suspects, until=named[0].started)
         if not at_work:
