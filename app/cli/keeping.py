@@ -22,6 +22,7 @@ from ckpt_tui.store.hooks.install import plan_hooks
 from ckpt_tui.store.hooks.status import HookStatus, hook_status
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
 from ckpt_tui.store.index.lookup import find_transcript
+from ckpt_tui.store.index.moved import follow_moves
 from ckpt_tui.store.plans.points import plan_point
 from ckpt_tui.store.retention import collect as collection
 from ckpt_tui.store.retention import pins
@@ -189,7 +190,9 @@ def purge(terminal: Terminal, options: Namespace) -> int:
     places, project = terminal.places, None
     if options.project:
         project = os.path.realpath(os.path.expanduser(options.project))
-        rows = [row for row in _all_sessions(terminal) if row.root == project]
+        rows = _all_sessions(terminal)
+        follow_moves(Catalog(places), project)
+        rows = [row for row in rows if row.root in places.moves.spellings(project)]
     else:
         transcript = find_transcript(places, options.session, terminal.folder)
         require(transcript, Ability.PURGE)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.errors import Problem, TooNew
 from ckpt_tui.store.base.files import load_document, save_document
 from ckpt_tui.store.base.paths import inside, moved
 
@@ -17,13 +17,18 @@ class Moves:
 
     def __init__(self, data: str | os.PathLike[str]) -> None:
         self._path = os.path.join(data, "moves.json")
-        self._places = {old: new for old, new in self._stored().items() if not os.path.lexists(old)}
+        self._places: dict[str, str] = {}
+        with suppress(TooNew):
+            self._places = {old: new for old, new in self._stored().items() if not os.path.lexists(old)}
 
     def _stored(self) -> dict[str, str]:
-        """A file that can't be read only means that the moves must be proven again."""
-        with suppress(Problem, OSError, KeyError, TypeError, ValueError):
+        """A damaged file only means that the moves must be proven again. A later release's is left as it is."""
+        try:
             return {str(old): str(new) for old, new in dict(load_document(self._path, VERSION)["moves"]).items()}
-        return {}
+        except TooNew:
+            raise
+        except (Problem, OSError, KeyError, TypeError, ValueError):
+            return {}
 
     def assume(self, old: str, new: str) -> None:
         """For this run alone, on the user's word."""
@@ -31,7 +36,7 @@ class Moves:
 
     def record(self, old: str, new: str) -> None:
         self.assume(old, new)
-        with suppress(OSError):
+        with suppress(OSError, TooNew):
             save_document(self._path, VERSION, {"moves": self._stored() | {old: new}})
 
     def today(self, path: str) -> str:

@@ -90,7 +90,7 @@ def _sessions_of(holder: Holder) -> set[str]:
 
 
 def plan_purge(places: Places, rows: list[SessionRow], project: str | None = None) -> Purge:
-    """With `project`, also every snapshot, restore point and journal entry of that folder."""
+    """With `project`, also every snapshot, restore point and journal entry of that folder, from before any move too."""
     for row in rows:
         require(row.transcript, Ability.PURGE)
     _refuse_running(places, rows)
@@ -98,8 +98,9 @@ def plan_purge(places: Places, rows: list[SessionRow], project: str | None = Non
     transcripts = dict.fromkeys([row.transcript for row in rows] + [pins[id] for id in ids & pins.keys()])
     paths = [path for one in transcripts for path in (*own_paths(one), *flat_agents(one))]
     journal, saved, others = Journal(places), list[Holder](), list[Holder]()
+    roots = places.moves.spellings(project) if project else []
     for holder in holders(places, journal):
-        (saved if _sessions_of(holder) & ids or holder.root == project else others).append(holder)
+        (saved if _sessions_of(holder) & ids or holder.root in roots else others).append(holder)
     stays = [*_forks_of(places, rows), *_sharing_holders(Ledger(places, journal), rows, saved, others)]
     return Purge(rows, [path for path in paths if os.path.lexists(path)], saved, stays)
 

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from tests.driving import use
 from tests.store.live_day import LiveSession, install_scripts
 from tests.support import posix_only
 
@@ -94,3 +95,21 @@ def test_a_stored_move_of_version_1_is_followed(session, market, shop, places, c
         os.utime(path, (session.clock + 100,) * 2)
     (places.data / "moves.json").write_text(json.dumps({"version": 1, "moves": {str(shop): str(market)}}))
     assert [one["id"] for one in cli.json("sessions")] == [session.id]
+
+
+def test_purging_the_project_takes_what_was_stored_under_its_old_name(session, market, places, cli):
+    assert cli.json("purge", "--project", market, "--yes")["sessions"] == [session.id]
+    assert list(places.data.glob("snapshots/*/*.json")) == []
+
+
+def test_the_app_opens_and_restores_its_sessions(session, market, places):
+    async def scene(user):
+        await user.press("enter")
+        await user.wait_for("notes.md")
+        await user.press("enter")
+        await user.wait_for("Never mind")
+        await user.press("3 y")
+        await user.wait_for("Restored the code")
+
+    use(places, market, scene)
+    assert (market / "cart.py").read_text() == "TAX = 5\n"
