@@ -233,7 +233,8 @@ def carried_back(link: Link, settled: float, time: float) -> Version | None:
 
 def _sighted_back(link: Link, seen: Version, later: Version | None) -> Version:
     if not link.firm:
-        return later or seen
+        # That it had gone by then says less of the time before than the first copy that anything has of it.
+        return later if later and (later.exists or link.forward_before) else seen
     if later and agree(later, seen):
         written = None if Doubt.WRITTEN_LATER in later.doubts else later.written
         seen = confirmed(seen, later)._replace(written=seen.written or written, born=later.born, placed=later.placed)
