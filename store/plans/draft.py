@@ -41,6 +41,8 @@ class Draft:
         self._moves: list[tuple[str, str]] = []
         self._unrecorded_moves = UnrecordedMoves()
         self._borrowers: list[str] = []
+        # Those that a command may have given a file from a place where nothing shows one.
+        self._from_nowhere: set[str] = set()
         self._restored: set[str] = set()
         # By command: the files that it wrote unrecorded, and those in which its change is in doubt.
         self._written: dict[Actor, list[str]] = defaultdict(list)
@@ -59,6 +61,8 @@ class Draft:
             # The session wrote all of a scratch file, so what it became need not stay for what that may have held.
             if transfer and is_a_move and not self._is_lost_scratch(transfer.source, timeline):
                 self._moves.append((transfer.source, transfer.destination))
+            if transfer and transfer.found_a_file and not one.arrives and one.before and not one.before.exists:
+                self._from_nowhere.update(timeline.paths)
             if one.path in self._items and holds_the_last_of_another(self._history, one, self._moment):
                 self._borrowers.append(one.path)
             if one.writer and one.writer.command and not one.is_only_layout:
@@ -128,6 +132,9 @@ class Draft:
         for path in self._borrowers:
             if self._items[path].now.exists:
                 self._items[path] = at_stake(self._items[path], Stake.ONLY_COPY, _BORROWED)
+        for path in self._from_nowhere & self._items.keys():
+            if self._items[path].now.exists and self._items[path].target != self._items[path].now:
+                self._items[path] = at_stake(self._items[path], Stake.ONLY_COPY, FROM_ELSEWHERE)
         for source, path in self._moves:
             item = self._items.get(path)
             if item and item.target != item.now and self._stays_gone(source):
