@@ -9,7 +9,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import NamedTuple
 
-from ckpt_tui.store.facts.clock import during
+from ckpt_tui.store.facts.clock import during, is_after
 from ckpt_tui.store.facts.doubts import Doubt
 from ckpt_tui.store.facts.events import Actor, Author, Gap, Reach
 from ckpt_tui.store.facts.gaps import CALLS, PROGRAMS, WRITERS, FileGaps
@@ -96,7 +96,10 @@ class _Case:
             wrote_it_whole = recorder.started <= change.start
             return Attribution(recorder, recorder) if wrote_it_whole else self._by_elimination(recorder.started)
         tied = [gap.actor for gap in programs or at_work if is_tied(gap, change, self._difference, self._gaps)]
-        if not tied or len({gap.actor.session_id for gap in programs}) > 1:
+        # A person may have moved here what a call wrote under another name, and a move keeps the time.
+        placed = change.found.placed
+        was_moved = not programs and placed and is_after(placed, written) and self._gaps.paused(written, change.end)
+        if not tied or was_moved or len({gap.actor.session_id for gap in programs}) > 1:
             return _perhaps(at_work[0].actor, None, (*(gap.actor for gap in at_work), *suspects))
         return self._if_alone(tied[0], suspects, until=tied[0].started)
 
