@@ -20,8 +20,8 @@ _AS_EDITED, _NEWER, _OLDER, _MISSING = range(4)
 
 def follow_moves(catalog: Catalog, root: str) -> None:
     """Records each gone folder that was this one: its sessions' edits gave the files here their times."""
-    for old, found, is_its_repository in _gone_folders(catalog, root):
-        if is_its_repository and found[_AS_EDITED] >= max(found[_OLDER] + found[_MISSING], 1):
+    for old, found, can_be_it in _gone_folders(catalog, root):
+        if can_be_it and found[_AS_EDITED] >= max(found[_OLDER] + found[_MISSING], 1):
             catalog.places.moves.record(old, root)
 
 
@@ -31,13 +31,14 @@ def may_have_been(catalog: Catalog, root: str) -> list[str]:
 
 
 def _gone_folders(catalog: Catalog, root: str) -> Iterator[tuple[str, Counter[int], bool]]:
-    """Each with how its last edits stand here, and whether a repository here is old enough to be its own."""
+    """Each with how its last edits stand here, and whether nothing else shows this to be another folder."""
     if is_home_or_above(root) or not os.path.isdir(root):
         return
-    query = "SELECT root, id, branch, last_activity FROM files WHERE listed AND root != '' ORDER BY last_activity DESC"
-    sessions = defaultdict(list)
-    for start, *session in catalog.ask(query):
-        sessions[start].append(session)
+    query = "SELECT root, id, branch, born, last_activity FROM files WHERE listed AND root != '' ORDER BY 5 DESC"
+    sessions, in_use_here = defaultdict(list), []
+    for start, file, branch, began, ended in catalog.ask(query):
+        sessions[start].append((file, branch, ended))
+        in_use_here += [(began, ended)] if inside(start, root) else []
     gone = [start for start in sessions if not (inside(start, root) or os.path.lexists(start))]
     edits = _last_edits(catalog, [file for start in gone for file, _, _ in sessions[start][:_SESSIONS_TRIED]])
     for start in gone:
@@ -48,8 +49,10 @@ def _gone_folders(catalog: Catalog, root: str) -> Iterator[tuple[str, Counter[in
         # Its sessions may have begun in a subfolder.
         for old in takewhile(lambda folder: not os.path.lexists(folder), lineage(start)):
             if not os.path.isdir(catalog.places.moves.today(start)) and os.path.isdir(moved(start, old, root)):
-                here = ((moved(path, old, root), time) for path, time in theirs.items() if inside(path, old))
-                yield old, Counter(_standing(path, time) for path, time in here), is_its_repository
+                here = [(moved(path, old, root), time) for path, time in theirs.items() if inside(path, old)]
+                # Two checkouts in which agents work side by side get files with the same names and times.
+                coexisted = any(first <= time <= last for first, last in in_use_here for _, time in here)
+                yield old, Counter(_standing(path, time) for path, time in here), is_its_repository and not coexisted
 
 
 def _last_edits(catalog: Catalog, files: list[int]) -> dict[int, list[tuple[str, float]]]:

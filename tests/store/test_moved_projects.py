@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 
 import pytest
 
@@ -113,3 +114,15 @@ def test_the_app_opens_and_restores_its_sessions(session, market, places):
 
     use(places, market, scene)
     assert (market / "cart.py").read_text() == "TAX = 5\n"
+
+
+def test_a_checkout_that_was_worked_in_at_the_same_time_is_another_project(places, shop, cli):
+    (twin := shop.with_name("twin")).mkdir()
+    theirs, ours = LiveSession(places, twin), LiveSession(places, shop)
+    ours.by_hand("git init -qb main && git commit -q --allow-empty -m Start")
+    time.sleep(1)  # git counts whole seconds
+    with ours.turn(), theirs.turn():
+        theirs.write("cart.py", "TAX = 7\n")
+        ours.write("cart.py", "TAX = 9\n")
+    shutil.rmtree(twin)
+    assert [one["id"] for one in cli.json("sessions")] == [ours.id]
