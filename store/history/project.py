@@ -69,9 +69,6 @@ class History:
         self._earlier_ended = max((row.last_activity for row in self._earlier), default=BEGINNING)
         self._later = LaterSessions(self._sessions, self._long_after() if for_its_session else ())
         self._read()
-        if self._takes_along_earlier_files():
-            self._earlier = set()
-            self._read()
         self._named: dict[tuple[float, float], frozenset[str]] = {}
 
     @cached_property
@@ -88,6 +85,9 @@ class History:
 
     def _read(self) -> None:
         self.sources = self._sources_without(self._earlier | self._later.unread)
+        if self._takes_along_earlier_files():
+            self._earlier = set()
+            self.sources = self._sources_without(self._later.unread)
         self.snapshots, self.placing = self.sources.snapshots, self.sources.placing
         self.transcript = self.sources.transcripts[0]
         self._all_sources: Sources | None = None
