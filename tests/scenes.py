@@ -75,6 +75,7 @@ class _Repeatable(CkptApp):
 
     def export_screenshot(self, **options):
         picture = super().export_screenshot(**options).replace(os.environ["HOME"], RECORDED_HOME)
+        picture = picture.replace(f"…/{Path.home().name}/", f"…/{Path(RECORDED_HOME).name}/")
         for entry in Journal(self.shared.places).entries:
             picture = picture.replace(entry.id, "0badc0de")
             picture = picture.replace(entry.new_session_id or "\0", "5eed5eed-0000-4000-8000-000000000000")
