@@ -1,8 +1,8 @@
 """What an agent runs: `python -m ckpt_tui.app.hook DATA_FOLDER CONFIG_FILE`, or for the plugin, `ckpt-tui-hook`.
 
-Installed hook lines name this module and these arguments, so both must stay. It prints nothing, because its
-output would reach the model, and it always exits 0, because another status could erase the user's prompt or
-block a command. It runs around every command, so it imports only what the event calls for.
+Installed hook lines name this module and these arguments, so both must stay. Its output would reach the model, so it
+prints nothing unless `--notes` or `--only-notes` follows. It always exits 0, because another status could erase the
+user's prompt or block a command. It runs around every command, so it imports only what the event calls for.
 """
 
 from __future__ import annotations
@@ -170,16 +170,31 @@ def _end_session(data: str, config: str, event: _Event, root: str) -> None:
         return
 
 
+def _tell_the_model(data: str, event: _Event) -> None:
+    if event.name != "UserPromptSubmit" or not os.path.isdir(os.path.join(data, "notes")):
+        return
+    from ckpt_tui.store.notes.outbox import take
+
+    session = str(event.message["session_id"])
+    if note := take(data, lambda note: note.session == session, session):
+        print(json.dumps({"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": note}}), flush=True)
+
+
 def _serve(data: str, config: str, claimant: str) -> None:
     gc.disable()  # a walk makes an object for every file, and no cycles
     try:
         message = sys.stdin.buffer.read()
         event = _Event(json.loads(message))
+        if "--only-notes" in sys.argv:
+            _tell_the_model(data, event)
+            return
         if event.needs_no_snapshot():
             return
         switch = Switch(data)
         switch.everywhere |= claimant == claims.PLUGIN
         folders = folders_to_save(switch, event.launch_folder(), event.cwd, event.command)
+        if folders and "--notes" in sys.argv:
+            _tell_the_model(data, event)
         folders = [folder for folder in folders if claims.claim(data, os.fsencode(folder) + message, claimant)]
         if event.agent is Agent.CLAUDE and event.name == "SessionStart":
             _keep_earlier_sessions(data, config, event)

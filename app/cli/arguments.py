@@ -25,7 +25,8 @@ _EPILOG = """examples:
 SESSION is an id, the start of one, a name, or . for the current one.
 CHECKPOINT is a prompt's number or uuid, last, or last~1. 3.2 is before step 2
   of prompt 3, and 3.end after it. The two may be one word: 1a2b3c4d:3.2.
-MOMENT is SESSION:CHECKPOINT, point:NAME, now, 14:05 or 2026-12-24T09:00.
+MOMENT is SESSION:CHECKPOINT, point:NAME, git:REVISION, now, 14:05,
+  2026-12-24T09:00, or so long ago: 90m, 2h, 3d.
 Exit status: 0 done, 1 failed, 2 usage, 3 done with skipped files."""
 
 
@@ -78,7 +79,7 @@ def _count(typed: str) -> int:
     return int(typed)
 
 
-_MOMENTS = "SESSION:CHECKPOINT, point:NAME, now, or a time such as 14:05"
+_MOMENTS = "SESSION:CHECKPOINT, point:NAME, git:REVISION, now, a time such as 14:05, or a span such as 2h"
 _AUTHORS = ("agent", "subagent", "command", "outside", "unknown")
 SESSION, CHECKPOINT = _session(), _checkpoint()
 YES = argument("-y", "--yes", action="store_true", help="do not ask first")
@@ -113,8 +114,8 @@ COMMANDS = {
         "sessions --all --search coupon",
         one_of({"--all": "of every project", "--worktrees": "of every worktree of this repository"}),
         flag("--branch", "only those on the current branch"),
-        argument("--search", metavar="TEXT", help="words in titles, prompts, replies, branches, paths, rm or mv"),
-        argument("--touched", metavar="FILE", help="only those that edited this file"),
+        argument("--search", metavar="TEXT", help="words in titles, prompts, replies, paths, commands or code"),
+        argument("--touched", metavar="FILE", help="only those that changed this file"),
         argument(
             "--agent", choices=["claude", "codex", "all"], default="claude", help="whose sessions (default: claude)"
         ),
@@ -179,6 +180,18 @@ COMMANDS = {
         "blame src/cart.py",
         argument("path", metavar="PATH", help="a text file"),
         ROOT,
+    ),
+    "review": Command(
+        "review.review",
+        "show what is uncommitted, with the prompt that wrote each hunk; keep, revert or comment on one",
+        "review --since git:main",
+        argument("--since", metavar="MOMENT", help=f"all that changed since then: {_MOMENTS}"),
+        flag("--all", "also the hunks that you kept"),
+        argument("--keep", metavar="ID", action="append", default=[], help="hide this hunk until its lines change"),
+        argument("--revert", metavar="ID", action="append", default=[], help="take this hunk back"),
+        argument("--comment", metavar=("ID", "TEXT"), nargs=2, help="tell the model, with the session's next prompt"),
+        flag("--note", "print what the model has yet to be told, to paste it yourself"),
+        *(RAW, DRY_RUN, FORCE, UNCERTAIN, ROOT, YES),
     ),
     "compare": Command(
         "project.compare",
@@ -322,11 +335,11 @@ COMMANDS = {
 }
 _AT_A_CHECKPOINT = ("restore", "rewind", "revert", "diff", "audit", "save", "summarize")
 # Not a point or a time: 14:05 must never mean prompt 5 of a session whose id starts with 14.
-_SESSION_AND_CHECKPOINT = r"(?!point:|\d\d?:|\d{4}-\d\d-)([^-].*):([\w.~-]+)"
+_SESSION_AND_CHECKPOINT = r"(?!point:|git:|\d\d?:|\d{4}-\d\d-)([^-].*):([\w.~-]+)"
 # How --help lists them, the everyday ones first.
 TASKS = {
     "get files back": "restore revert recover undo",
-    "find out what happened": "log blame bisect diff checkpoints changes sessions",
+    "find out what happened": "review log blame bisect diff checkpoints changes sessions",
     "look at another moment": "show compare checkout versions save commits audit history",
     "be safe next time": "hooks point pin unpin",
     "work with conversations": "resume rewind branch summarize rename export copy",
@@ -408,4 +421,6 @@ def _parse(argv: list[str]) -> tuple[str, Namespace]:
         parser.error(f"{options.action} needs a NAME")
     if name == "purge" and bool(options.session) == bool(options.project):
         parser.error("give either SESSION or --project")
+    if name == "review" and sum(map(bool, (options.keep, options.revert, options.comment, options.note))) > 1:
+        parser.error("give only one of --keep, --revert, --comment and --note")
     return name, options

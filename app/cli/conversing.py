@@ -23,6 +23,7 @@ from ckpt_tui.store.conversation.export import code_block, export_mode, exported
 from ckpt_tui.store.conversation.fork import Fork, branched, split_at, write_fork
 from ckpt_tui.store.conversation.passages import Conversation
 from ckpt_tui.store.conversation.reading import read_conversation
+from ckpt_tui.store.hooks.resuming import arguments_for_notes
 from ckpt_tui.store.queries.checkpoints import checkpoint_in, prompt_to_resend
 from ckpt_tui.store.retention.pins import left_out_warning, put_back
 
@@ -85,7 +86,8 @@ def resume(terminal: Terminal, options: Namespace) -> int:
     command = resuming.command_for(session, session.cwd)
     if options.print or terminal.json:
         return terminal.result({"session_id": session.id, "cwd": session.cwd, "command": command}, [command])
-    return FAILED if resuming.resume(session, session.cwd) else DONE
+    notes = arguments_for_notes(terminal.places, session)
+    return FAILED if resuming.resume(session, session.cwd, *notes) else DONE
 
 
 def export(terminal: Terminal, options: Namespace) -> int:

@@ -72,8 +72,10 @@ def _find(terminal: Terminal, catalog: Catalog, options: Namespace) -> tuple[lis
             catalog
         )
     if options.touched:
+        from ckpt_tui.store.queries.touching import sessions_touching
+
         path = os.path.normpath(options.touched)
-        found = catalog.touching(os.path.abspath(path) if path.startswith("..") else path)
+        found = sessions_touching(catalog, os.path.abspath(path) if path.startswith("..") else path)
         within = None if rows is None else {row.file for row in rows}
         rows = [row for row, _ in found if within is None or row.file in within]
         hits = {row.file: hit for row, hit in found}

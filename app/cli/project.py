@@ -21,7 +21,7 @@ from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import Moment, moment_of, require_recorded
 from ckpt_tui.store.queries.touches import touches_of_file
-from ckpt_tui.store.queries.trees import Difference, best_of, differences
+from ckpt_tui.store.queries.trees import Difference, answer_for, differences
 from ckpt_tui.store.queries.unknown import unknown_path
 
 
@@ -30,11 +30,11 @@ def show(terminal: Terminal, options: Namespace) -> int:
     moment = recorded_moment(terminal, options.moment, chronicle)
     with reading(chronicle), closing(chronicle.history([moment.time])) as history:
         touches = touches_of_file(history, path)
-        answer = best_of(history, path, moment.time)
+        answer = answer_for(history, path, moment)
         renamed = next((touch for touch in touches if touch.moved_from and touch.time > moment.time), None)
         if renamed and renamed.moved_from and not (answer.state and answer.state.exists):
             path = renamed.moved_from
-            answer = best_of(history, path, moment.time)
+            answer = answer_for(history, path, moment)
             terminal.warn(f"Its name was {shown(path, chronicle.root)} then.")
     state, hint = answer.state, f"`ckpt-tui log {shown(path, chronicle.root)}` lists its versions."
     if not (touches or os.path.lexists(path) or (state and state.exists)):

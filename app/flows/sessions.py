@@ -20,6 +20,7 @@ from ckpt_tui.store.conversation.export import code_blocks, export_mode, exporte
 from ckpt_tui.store.conversation.fork import branched, write_fork
 from ckpt_tui.store.conversation.reading import read_conversation
 from ckpt_tui.store.evidence.project import Project
+from ckpt_tui.store.hooks.resuming import arguments_for_notes
 from ckpt_tui.store.index.lookup import find_transcript
 from ckpt_tui.store.retention.pins import left_out_warning, put_back
 
@@ -55,7 +56,8 @@ async def resume(page: Page, project: Project) -> None:
         return put_back(page.places, session.transcript), resuming.command_for(session, project.cwd)
 
     left_out, command = await page.work(prepare)
-    page.hand_over(session.agent, lambda: resuming.resume(session, project.cwd), f"Run: {command}")
+    notes = await page.work(lambda wanted: arguments_for_notes(page.places, session))
+    page.hand_over(session.agent, lambda: resuming.resume(session, project.cwd, *notes), f"Run: {command}")
     if left_out:
         page.complain(left_out_warning(left_out))
     page.reload()

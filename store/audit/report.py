@@ -17,6 +17,7 @@ from ckpt_tui.store.content.state import Shape, State, with_executable
 from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.git.baseline import Baseline, baseline_at, baseline_now
 from ckpt_tui.store.git.differences import UNCHECKED, differences
+from ckpt_tui.store.git.gitpython import GitPythonRepository
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.history.project import History
@@ -61,7 +62,7 @@ class Audit:
 
     def item(self, leftover: Leftover) -> Item:
         """Putting this leftover back as git has it, or else as the checkpoint does."""
-        return self._item(leftover, partial(Repository, self.root))
+        return self._item(leftover, partial(GitPythonRepository, self.root))
 
     def _item(self, leftover: Leftover, open_repository: Callable[[], Repository]) -> Item:
         path, remnant, now = leftover.path, leftover.remnant, current(leftover.path)
@@ -84,7 +85,7 @@ class Audit:
     ) -> Plan:
         """`wholesale` holds back what is on disk and may be someone else's work, for which git has no copy."""
         items, from_git = [], True
-        disk, open_once = Disk(), cache(partial(Repository, self.root))
+        disk, open_once = Disk(), cache(partial(GitPythonRepository, self.root))
         for leftover in self._with_committed_spellings(list(leftovers), disk, open_once):
             item = self._item(leftover, open_once)
             from_git &= not leftover.restorable
@@ -123,7 +124,7 @@ def audit_checkpoint(project: Project, at: Checkpoint, *, against_head: bool = F
 
 def _audit(places: Places, folder: str, checkpoint: Audited | None, *, against_head: bool) -> Audit:
     try:
-        repository = Repository(folder)
+        repository = GitPythonRepository(folder)
         if checkpoint and not against_head:
             baseline = baseline_at(repository, checkpoint.history.session, checkpoint.at.turn)
         else:

@@ -45,10 +45,10 @@ def require_resumable(session: Session, folder: str) -> None:
     _refuse_archived(session)
 
 
-def resume(session: Session, folder: str) -> int:
-    """Hands over the terminal, and returns the agent's exit status."""
+def resume(session: Session, folder: str, *more: str) -> int:
+    """Hands over the terminal, and returns the agent's exit status. `more` are further arguments."""
     require_resumable(session, folder)
-    command = [program_of(session.agent), *_arguments(session.agent, session.id)]
+    command = [program_of(session.agent), *_arguments(session.agent, session.id), *more]
     require_plain_arguments(command)
     with subprocess.Popen(command, cwd=folder) as agent:
         while agent.returncode is None:

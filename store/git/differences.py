@@ -33,7 +33,7 @@ def differences(repository: Repository, commit: str) -> dict[str, str]:
             if not _same_link(repository, path, entry):
                 found[name] = "modified"
         elif entry.mode == SUBMODULE_MODE:
-            if not _same_submodule(path, entry):
+            if not _same_submodule(repository, path, entry):
                 found[name] = "modified"
         elif _same_shape(path, entry, repository.git.tracks_modes):
             to_compare[name] = entry.oid
@@ -82,10 +82,10 @@ def _is_checked_out(submodule: str) -> bool:
     return not os.path.islink(submodule) and os.path.lexists(os.path.join(submodule, ".git"))
 
 
-def _same_submodule(path: str, entry: TreeEntry) -> bool:
+def _same_submodule(around: Repository, path: str, entry: TreeEntry) -> bool:
     """A submodule is opened as a repository of its own, so that its own filters are switched off."""
     if _is_checked_out(path):
         with suppress(NoGit):
-            submodule = Repository(path)
+            submodule = type(around)(path)
             return submodule.head == entry.oid and not differences(submodule, entry.oid)
     return False

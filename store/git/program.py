@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import os
 import subprocess
+import threading
 from functools import cached_property
 
 from ckpt_tui.store.base.errors import Problem, cause_of
@@ -62,6 +63,9 @@ _SETTINGS = (
 )
 
 Process = subprocess.Popen[bytes]
+PIPE = subprocess.PIPE
+# Held while the process's own environment is read, or differs from the user's.
+ENVIRONMENT = threading.RLock()
 
 
 class NoGit(Problem):
@@ -79,12 +83,13 @@ class Git:
         program = next(filter(_is_program, programs), None)
         if program is None:
             raise NoGit("Git is not installed.")
-        self._program = program
-        self.environment = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith("GIT_") or name.startswith(_INHERITED)
-        }
+        self.program = program
+        with ENVIRONMENT:
+            self.environment = {
+                name: value
+                for name, value in os.environ.items()
+                if not name.startswith("GIT_") or name.startswith(_INHERITED)
+            }
         self.environment |= _VARIABLES
         self.environment["PATH"] = os.pathsep.join(places)
         self.environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(os.path.realpath(folder))
@@ -103,12 +108,12 @@ class Git:
         options = self._options(work_tree or self._folder)
         if command == "check-ignore":
             options.append("--no-literal-pathspecs")  # it refuses them, and takes its names literally as it is
-        words = [self._program, *_OPTIONS, *options, command, *_COMMANDS[command], *arguments]
+        words = [self.program, *_OPTIONS, *options, command, *_COMMANDS[command], *arguments]
         pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
         try:
             return subprocess.Popen(words, cwd=self._cwd, env=self.environment, stdin=pipe, stdout=pipe, stderr=quiet)
         except OSError as error:
-            raise NoGit(f"{self._program} can't be started: {cause_of(error)}.") from error
+            raise NoGit(f"{self.program} can't be started: {cause_of(error)}.") from error
 
     def within(self, subfolder: str) -> Git:
         """The same git, with paths relative to a folder of its working tree."""
@@ -156,7 +161,7 @@ class Git:
             raise NoGit(f"Git does not work here. {problem}") from problem
         records = os.fsdecode(output).split("\0")
         if records[-2:] != [f"{_PROBE}\n1", ""] or not all(record.startswith(starts) for record in records[:-1]):
-            raise NoGit(f"Git does not work here. {self._program} does not answer as git would.")
+            raise NoGit(f"Git does not work here. {self.program} does not answer as git would.")
         settings = {}
         for record in records[:-2]:
             key, has_value, value = record.partition("\n")
@@ -166,18 +171,21 @@ class Git:
     def _start(
         self, options: list[str], command: str, arguments: list[str], stdin: bytes = b"", worst_status: int = 0
     ) -> tuple[int, bytes]:
-        words = [self._program, *_OPTIONS, *options, command, *arguments]
-        # To a pipe, git would write each record by itself.
-        environment = self.environment | {"GIT_FLUSH": "0"}
+        words = [self.program, *_OPTIONS, *options, command, *arguments]
         try:
-            done = subprocess.run(words, cwd=self._cwd, env=environment, input=stdin, capture_output=True)
+            # To a pipe, git would write each record by itself.
+            status, output, errors = self._execute(words, self.environment | {"GIT_FLUSH": "0"}, stdin)
         except OSError as error:
-            raise NoGit(f"{self._program} can't be started: {cause_of(error)}.") from error
-        if not 0 <= done.returncode <= worst_status:
-            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            cause = one_line(said).rstrip(".") or f"exit status {done.returncode}"
+            raise NoGit(f"{self.program} can't be started: {cause_of(error)}.") from error
+        if not 0 <= status <= worst_status:
+            said = errors.decode(errors="replace").strip().partition("\n")[0]
+            cause = one_line(said).rstrip(".") or f"exit status {status}"
             raise NoGit(f"git {command} failed: {cause}.")
-        return done.returncode, done.stdout
+        return status, output
+
+    def _execute(self, words: list[str], environment: dict[str, str], stdin: bytes) -> tuple[int, bytes, bytes]:
+        done = subprocess.run(words, cwd=self._cwd, env=environment, input=stdin, capture_output=True)
+        return done.returncode, done.stdout, done.stderr
 
 
 def _extent_of(project: str) -> str | None:

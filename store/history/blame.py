@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from itertools import takewhile
 from typing import NamedTuple
@@ -48,11 +49,20 @@ def text_removed_by(removal: Transition, timeline: FileTimeline, began: float, o
 
 def authors_of_lines(timeline: FileTimeline, path: str, began: float, origin: Origin) -> list[Actor]:
     """For today's text. `began` is when the project's first session did."""
-    blame = _Blame(timeline, began, origin)
-    for transition in timeline.transitions:
-        blame.take(transition)
-    today = timeline.resolution.lines[path][-1].seen
-    return blame.text_at(path, today).authors if today else []
+    return _Blame(timeline, began, origin).of_today(path)
+
+
+class Writers(NamedTuple):
+    """Who wrote each of today's lines, and who removed each text that the file has lost."""
+
+    of_lines: list[Actor]
+    of_removals: Mapping[str, set[Actor]]
+
+
+def last_writers(timeline: FileTimeline, path: str, began: float) -> Writers:
+    """To the letter, as a diff shows it: whoever laid a line out anew or moved it has written it."""
+    blame = _ToTheLetter(timeline, began, lambda *turned_up: None)
+    return Writers(blame.of_today(path), blame.removers)
 
 
 class _Blame:
@@ -72,6 +82,12 @@ class _Blame:
         self.put_aside: dict[str, Actor] = {}
         self._by_digest: dict[str, list[Actor]] = {}
         self._by_text: dict[bytes, Actor] = {}
+
+    def of_today(self, path: str) -> list[Actor]:
+        for transition in self._timeline.transitions:
+            self.take(transition)
+        today = self._timeline.resolution.lines[path][-1].seen
+        return self.text_at(path, today).authors if today else []
 
     def take(self, transition: Transition) -> None:
         transfer = transition.transfer
@@ -156,13 +172,36 @@ class _Blame:
         theirs = old.authors[head : head + len(gone)]
         if self._remembers:
             self._by_text.update((one.encode(errors="surrogatepass"), by) for one, by in zip(gone, theirs, strict=True))
-        middle = _credited(gone, theirs, come, writer, alike)
+        middle = self._authors_of(come, gone, theirs, writer, alike)
         if writer is UNKNOWN and self._remembers:
             middle = [self._returning(one) if by is UNKNOWN else by for one, by in zip(come, middle, strict=True)]
         return Text(digest, data, [*old.authors[:head], *middle, *old.authors[head + len(gone) :]])
 
+    def _authors_of(
+        self, come: list[str], gone: list[str], theirs: list[Actor], writer: Actor, alike: Callable[[str], str] | None
+    ) -> list[Actor]:
+        return _credited(gone, theirs, come, writer, alike)
+
     def _returning(self, text: str) -> Actor:
         return self._by_text.get(text.encode(errors="surrogatepass"), UNKNOWN) if _is_telling(text) else UNKNOWN
+
+
+class _ToTheLetter(_Blame):
+    def __init__(self, timeline: FileTimeline, began: float, origin: Origin) -> None:
+        super().__init__(timeline, began, origin)
+        self.removers: dict[str, set[Actor]] = defaultdict(set)
+
+    def _authors_of(
+        self, come: list[str], gone: list[str], theirs: list[Actor], writer: Actor, alike: Callable[[str], str] | None
+    ) -> list[Actor]:
+        authors: list[Actor] = []
+        done = 0
+        for start, end, new_start, new_end in differing_runs(gone, come):
+            authors += theirs[done:start] + [writer] * (new_end - new_start)
+            done = end
+            for text in gone[start:end]:
+                self.removers[text.removesuffix("\n")].add(writer)
+        return authors + theirs[done:]
 
 
 def _is_telling(text: str) -> bool:

@@ -30,6 +30,7 @@ from ckpt_tui.store.snapshots.disposable import is_project_file
 
 if TYPE_CHECKING:
     from ckpt_tui.store.evidence.git.source import GitSource
+    from ckpt_tui.store.git.repository import Repository
     from ckpt_tui.store.index.catalog import SessionRow
 
 _MOST_COPIES_COMPARED = 50
@@ -133,6 +134,11 @@ class History:
     @property
     def git(self) -> GitSource:
         return self.sources.repositories.main
+
+    @cached_property
+    def repository(self) -> Repository:
+        """The project's own, for questions about a commit."""
+        return self._repositories.at(self.project.root)
 
     @cached_property
     def git_ran(self) -> bool:

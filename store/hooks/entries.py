@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MODULE = "ckpt_tui.app.hook"
+PROMPT_EVENT, NOTES, ONLY_NOTES = "UserPromptSubmit", "--notes", "--only-notes"
 # All that the first release installed.
 TURN_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
@@ -41,12 +42,20 @@ def covers_codex(places: Places) -> bool:
 Line = str | list[str]
 
 
-def hook_line(places: Places, release: str) -> Line:
-    """A shell keeps it silent and successful even once ckpt-tui is uninstalled, so one is used where there is one."""
-    words = python_command(_MODULE, str(places.data), str(places.settings))
+def hook_line(places: Places, release: str, *flags: str) -> Line:
+    """A shell keeps it silent and successful even once ckpt-tui is uninstalled, so one is used where there is one.
+
+    With `flags`, it may print a note for the model.
+    """
+    words = [*python_command(_MODULE, str(places.data), str(places.settings)), *flags]
     if not HAS_POSIX_SHELL and takes_hook_arguments(release):
         return words
-    return f"{shlex.join(word.replace(os.sep, '/') for word in words)} >/dev/null 2>&1 || true"
+    silence = "2>/dev/null" if flags else ">/dev/null 2>&1"
+    return f"{shlex.join(word.replace(os.sep, '/') for word in words)} {silence} || true"
+
+
+def line_for(event: str, places: Places, release: str) -> Line:
+    return hook_line(places, release, NOTES) if event == PROMPT_EVENT else hook_line(places, release)
 
 
 def entry_for(event: str, line: Line, agent: Agent = Agent.CLAUDE) -> dict[str, Any]:

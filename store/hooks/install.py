@@ -27,9 +27,9 @@ from ckpt_tui.store.hooks.entries import (
     ClientSettings,
     covers_codex,
     entry_for,
-    hook_line,
     hooks_in,
     is_ours,
+    line_for,
 )
 from ckpt_tui.store.snapshots.shelf import refuse_too_wide
 from ckpt_tui.store.snapshots.switch import Switch
@@ -161,10 +161,9 @@ def _change_to(settings: ClientSettings, places: Places, switch: Switch, *, is_o
 def _with_ours(settings: ClientSettings, places: Places, created: set[str]) -> bytes | None:
     """The file with our entries. The keys that it lacked, or the file itself, are added to `created`."""
     release = claude_release() if settings.agent is Agent.CLAUDE else ""
-    line = hook_line(places, release)
     ours = EVENTS if settings.agent is Agent.CLAUDE else CODEX_EVENTS
     events = [event for event in ours if knows_hook_event(release, event)]
-    if settings.our_lines() == {event: [line] for event in events}:
+    if settings.our_lines() == {event: [line_for(event, places, release)] for event in events}:
         return settings.data
     hooks = settings.fields.get("hooks", {})
     missing = {_FILE: settings.data is None, "hooks": "hooks" not in settings.fields}
@@ -172,7 +171,8 @@ def _with_ours(settings: ClientSettings, places: Places, created: set[str]) -> b
     created.update(name for name in missing if missing[name])
     fields = _without_ours(settings.fields, created.intersection(EVENTS).difference(events))
     for event in events:
-        fields.setdefault("hooks", {}).setdefault(event, []).append(entry_for(event, line, settings.agent))
+        entry = entry_for(event, line_for(event, places, release), settings.agent)
+        fields.setdefault("hooks", {}).setdefault(event, []).append(entry)
     return settings.written_as(fields)
 
 

@@ -12,7 +12,16 @@ from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.wording import ago, count
 from ckpt_tui.store.git.worktrees import is_home_or_above, project_of
 from ckpt_tui.store.hooks.client_files import ClientFiles
-from ckpt_tui.store.hooks.entries import TOOL_EVENTS, TURN_EVENTS, ClientSettings, Line, can_run, covers_codex
+from ckpt_tui.store.hooks.entries import (
+    NOTES,
+    PROMPT_EVENT,
+    TOOL_EVENTS,
+    TURN_EVENTS,
+    ClientSettings,
+    Line,
+    can_run,
+    covers_codex,
+)
 from ckpt_tui.store.hooks.missed import missed_prompt
 from ckpt_tui.store.retention.health import idle_patterns, quota_trouble, settings_trouble, write_trouble
 from ckpt_tui.store.snapshots.shelf import POINT, Shelf, is_of_a_step
@@ -27,7 +36,11 @@ _STEPS_READ = 4
 _PLUGINS_PROGRAM = "ckpt-tui-hook"
 _OFFER = (
     "These hooks save only once a prompt. `ckpt-tui hooks install` adds newer ones, which also save around each "
-    "command, with `.git` and whatever the command names."
+    "command, with `.git` and whatever the command names, and tell the model of a restore."
+)
+_OFFER_OF_NOTES = (
+    f"These hooks can't tell the model of a restore or a comment. `ckpt-tui hooks install` gives the {PROMPT_EVENT} "
+    f"line the `{NOTES}` that this needs."
 )
 
 
@@ -44,6 +57,7 @@ class Wiring(NamedTuple):
     installed: bool
     is_outdated: bool
     trouble: str | None
+    tells_the_model: bool
 
 
 def wiring_of(places: Places, folder: str) -> Wiring:
@@ -68,7 +82,8 @@ def wiring_of(places: Places, folder: str) -> Wiring:
         if trouble and (write_trouble(places) or settings_trouble(places)):
             trouble = None  # they did run, and the advice to restart would mislead
     is_outdated = bool(chosen and lines) and not plugin_runs and not lines.keys() >= set(TOOL_EVENTS)
-    return Wiring(root, switch, bool(chosen), bool(plugin), bool(lines), is_outdated, trouble)
+    tells = plugin_runs or (bool(chosen) and any(NOTES in line for line in lines.get(PROMPT_EVENT, ())))
+    return Wiring(root, switch, bool(chosen), bool(plugin), bool(lines), is_outdated, trouble, tells)
 
 
 def _entries_trouble(lines: dict[str, list[Line]], *, is_on: bool) -> str | None:
@@ -114,6 +129,8 @@ def hook_status(places: Places, folder: str) -> HookStatus:
     warnings = idle_patterns(places, project) + _unsaved_git(of_steps)
     if wiring.is_outdated:
         warnings.append(_OFFER)
+    elif wiring.root and wiring.installed and not wiring.tells_the_model:
+        warnings.append(_OFFER_OF_NOTES)
     troubles = [wiring.trouble, write_trouble(places), settings_trouble(places) if wiring.root else None]
     return HookStatus(
         wiring,

@@ -235,6 +235,17 @@ class Catalog:
         rows = self.ask(query, (db.storable(path), os.sep))
         return self._with_hits({file: Hit("file", edited, prompt) for file, edited, prompt in rows})
 
+    def commands_with(self, word: str) -> list[tuple[SessionRow, str]]:
+        query = f"SELECT id >> {db.TEXT_BITS}, text FROM commands WHERE instr(text, ?)"
+        found = self.ask(query, [db.storable(word)])
+        rows = {row.file: row for row in self._rows(f"AND id IN ({','.join({str(file) for file, _ in found})})", [])}
+        return [(rows[file], command) for file, command in found if file in rows]
+
+    def last_reply(self, row: SessionRow) -> str:
+        query = "SELECT c0 FROM texts_content WHERE id BETWEEN ? AND ? AND c1 = 'reply' ORDER BY id DESC LIMIT 1"
+        found = self.ask(query, (row.file << db.TEXT_BITS, ((row.file + 1) << db.TEXT_BITS) - 1))
+        return str(found[0][0]) if found else ""
+
     def _with_hits(self, hits: dict[int, Hit]) -> list[tuple[SessionRow, Hit]]:
         return [(row, hits[row.file]) for row in self._rows(f"AND id IN ({','.join(map(str, hits))})", [])]
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import astuple
 
 from ckpt_tui.store.agents.codex.layout import PACKED
-from ckpt_tui.store.agents.codex.records import Kind, Record
+from ckpt_tui.store.agents.codex.records import FileChange, Kind, Record
 from ckpt_tui.store.agents.codex.rollouts import Rollout, is_begun
 from ckpt_tui.store.agents.codex.tasks import Tasks
 from ckpt_tui.store.agents.codex.threads import Part, Thread
@@ -75,7 +75,8 @@ class ThreadSummarizer(Summarizer):
         if record.kind is Kind.PATCH:
             changes = record.changes(self._cwd)
             moved = [change.moved_to for change in changes.values() if change.moved_to]
-            self._note_edits([*changes, *moved], record.time)
+            self._note_writes([(path, _new_text(change)) for path, change in changes.items()], record.time)
+            self._note_edits(moved, record.time)
         elif record.kind is Kind.REQUEST:
             self._note_edits(record.requested_paths(self._cwd), record.time)
         tells_of_commands = Kind.REQUEST if part.head.is_legacy else Kind.COMMAND
@@ -94,3 +95,7 @@ class ThreadSummarizer(Summarizer):
                     self._note_work(record, part)
                 summary.agents[subagent.id] = rollout.offset
         summary.prompt = latest
+
+
+def _new_text(change: FileChange) -> str:
+    return change.added or "\n".join(line for line in (change.diff or "").split("\n") if line.startswith("+"))

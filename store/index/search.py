@@ -1,4 +1,4 @@
-"""Searching titles, branches, prompts, replies, edited paths, and commands that remove or move files.
+"""Searching titles, branches, prompts, replies, edited paths, commands, and the names in written code.
 
 Every word of the query must occur somewhere in a session. The full-text index only narrows down where to
 look; the match itself is plain text, so punctuation and CJK need no syntax.
@@ -18,7 +18,7 @@ _CONTEXT = 40
 
 
 class Hit:
-    """`kind` is title, prompt, reply, file or command. `prompt` is the uuid of the turn that holds the match."""
+    """`kind` is title, prompt, reply, file, command or code. `prompt` is the uuid of the turn that holds the match."""
 
     __slots__ = ("kind", "line", "prompt")
 

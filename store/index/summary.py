@@ -16,10 +16,10 @@ from ckpt_tui.store.agents.titles import title_of_prompt
 from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.index.database import storable
+from ckpt_tui.store.index.names import NamesInCode
 from ckpt_tui.store.index.summaries import TAIL
 
 MAX_SEARCHED = 100_000
-_TAKES_FILES_AWAY = re.compile(r"\b(rm|mv) ")
 KEPT_OF_A_COMMAND = 1000
 _ONLY_LOOKS = re.compile(r"(ls|cat|head|tail|grep|rg|wc|pwd|which|git (status|log|diff|show))\b[^;&|>`$\n]*")
 _REPLY, _RESULT = Kind.REPLY, Kind.RESULT  # an enum's members are slow to look up
@@ -90,6 +90,9 @@ class Summarizer(ABC):
         self.id, self.summary = session_id, summary
         self._findings = Findings()
         self._edited_in_turn: set[str] = set()
+        # Each is indexed once a pass.
+        self._commands: set[str] = set()
+        self._names = NamesInCode()
 
     @abstractmethod
     def read(self, stop: int) -> Findings:
@@ -120,12 +123,20 @@ class Summarizer(ABC):
 
     def _note_commands(self, commands: list[str], time: float) -> None:
         for command in commands:
-            if _TAKES_FILES_AWAY.search(command):
+            if command not in self._commands:
+                self._commands.add(command)
                 self._add_text(command, "command")
             if not _ONLY_LOOKS.fullmatch(command):
                 self.summary.commands += 1
                 kept = storable(command[:KEPT_OF_A_COMMAND])
                 self._findings.commands.append((self.summary.commands, time, kept))
+
+    def _note_writes(self, writes: list[tuple[str, str]], time: float) -> None:
+        """Paths, each with the text that it is given."""
+        self._note_edits([path for path, _ in writes], time)
+        for path, text in writes:
+            if names := self._names.new_in(path, text):
+                self._add_text(names, "code")
 
     def _note_edits(self, paths: list[str], time: float) -> None:
         """A call counts at once, because its result may only arrive in a later pass."""
@@ -191,11 +202,11 @@ class TranscriptSummarizer(Summarizer):
         if parent := record.forked_from:
             summary.forked_from, summary.born = parent, max(summary.born, record.time + 0.001)
         if kind is _REPLY:
-            text, paths, commands = record.words_edits_and_commands
+            text, writes, commands = record.words_edits_and_commands
             if commands:
                 self._note_commands(commands, record.time)
-            if paths:
-                self._note_edits(paths, record.time)
+            if writes:
+                self._note_writes(writes, record.time)
             if text:
                 summary.message_count += 1
                 self._add_text(text, "reply")
@@ -233,8 +244,8 @@ class TranscriptSummarizer(Summarizer):
                 reader = Transcript(path, summary.agents.get(path, 0))
                 for record in (record for record in reader if record.kind is Kind.REPLY):
                     summary.prompt = self._prompt_at(record.time, latest)
-                    _, paths, commands = record.words_edits_and_commands
+                    _, writes, commands = record.words_edits_and_commands
                     self._note_commands(commands, record.time)
-                    self._note_edits(paths, record.time)
+                    self._note_writes(writes, record.time)
                 summary.agents[path] = reader.offset
         summary.prompt = latest

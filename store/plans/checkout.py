@@ -22,7 +22,7 @@ from ckpt_tui.store.plans.items import item_of
 from ckpt_tui.store.plans.modes import UnrecordedModes, narrowed_by_a_session
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import Moment
-from ckpt_tui.store.queries.trees import files_at
+from ckpt_tui.store.queries.trees import files_of, history_for
 from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.modes import kept_private
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose
@@ -34,12 +34,12 @@ def plan_checkout(chronicle: Chronicle, at: Moment, folder: str, wanted: StillWa
     """It replaces nothing, so the best that is known of each file is written, and marked if it is not exact."""
     root, folder = chronicle.root, os.path.realpath(folder)
     _require_empty(folder, root)
-    history, changed = chronicle.since([at.time])
+    history, changed = history_for(chronicle, at)
     items, unrecorded_modes = [], UnrecordedModes(history, at.time)
     with closing(history):
         is_listed = history.snapshots.copy_before(at.time) is not None or history.git.is_there
         may_lack_files = at.time != NOW and not is_listed
-        for path, answer in files_at(history, changed, at.time):
+        for path, answer in files_of(history, changed, at):
             if not wanted():
                 break
             item = unrecorded_modes.of_file(_item(moved(path, root, folder), answer), path)

@@ -17,6 +17,7 @@ from ckpt_tui.store.evidence.git.start import start_of
 from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.git.baseline import baseline_at
 from ckpt_tui.store.git.branching import Commit, make_branch, require_new_branch
+from ckpt_tui.store.git.gitpython import GitPythonRepository
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
 from ckpt_tui.store.git.trees import SUBMODULE_MODE, names_above
@@ -66,14 +67,14 @@ class Branch:
         return remarks + self.warnings
 
     def make(self) -> list[str]:
-        with closing(Repository(self.root)) as repository:
+        with closing(GitPythonRepository(self.root)) as repository:
             return make_branch(repository, self.name, self.base, [one.commit for one in self.commits])
 
 
 def plan_branch(project: Project, name: str) -> Branch:
     project.require_folder()
     session = project.session
-    with closing(Repository(project.cwd)) as repository:
+    with closing(GitPythonRepository(project.cwd)) as repository:
         require_new_branch(repository, name)
         branch = Branch(repository.root, name, _base(repository, project))
         done = what_each_prompt_did(project)

@@ -17,18 +17,19 @@ from ckpt_tui.store.history.alike import timelines_of
 from ckpt_tui.store.history.answers import answer_at
 from ckpt_tui.store.history.changed_paths import changed_by_anyone
 from ckpt_tui.store.history.last_known import Removal, removal_of
+from ckpt_tui.store.history.policy import Stake
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.stakes import cost_of_going_back
 from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.plans.draft import Draft
 from ckpt_tui.store.plans.folders import modes_in, with_folder_modes
-from ckpt_tui.store.plans.items import at_cost, item_of, minding_hard_links
+from ckpt_tui.store.plans.items import at_cost, at_stake, item_of, minding_hard_links
 from ckpt_tui.store.plans.mentions import search_warnings
 from ckpt_tui.store.plans.modes import UnrecordedModes
 from ckpt_tui.store.plans.repository import GIT, plan_repository, with_repository
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import Moment, name_of_time
-from ckpt_tui.store.queries.trees import best_of
+from ckpt_tui.store.queries.trees import answer_for, best_of, history_for
 from ckpt_tui.store.queries.unknown import unknown_path
 from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.modes import kept_private
@@ -40,6 +41,7 @@ from ckpt_tui.store.snapshots.extra_trees import trees_with
 _ONLY_WHAT_WAS_SEEN = (
     "No snapshot lists what the folder held, so files that neither a session nor git shows may be missing."
 )
+_NOT_COMMITTED = "it differs from that commit, and may hold anyone's work"
 
 
 def plan_recover(
@@ -59,10 +61,13 @@ def plan_recover(
         if _holds_no_file(target):
             plan = with_repository(chronicle.places, os.path.join(target, GIT), plan)
     elif at.time != NOW:
-        history, changed = chronicle.since([at.time])
+        history, changed = history_for(chronicle, at)
         with closing(history):
             plan = replace(plan, title=f"{plan.title} as of {at.words}", session_id=at.session_id or "")
-            plan = _as_at(history, _under(history, changed, target), at, plan, wanted)
+            if at.commit:
+                plan = _as_committed(history, {path for path in changed if inside(path, target)}, at, plan)
+            else:
+                plan = _as_at(history, _under(history, changed, target), at, plan, wanted)
         if not (plan.items or os.path.lexists(target)):
             raise Problem(f"{target} was not there {at.when}.", "`ckpt-tui log` lists when it was.")
     return replace(plan, warnings=(*plan.warnings, *chronicle.problems))
@@ -160,6 +165,17 @@ def _item(history: History, path: str, removal: Removal) -> Item:
 
 def _holds_no_file(folder: str) -> bool:
     return not any(files for _, _, files in os.walk(folder))
+
+
+def _as_committed(history: History, paths: set[str], at: Moment, plan: Plan) -> Plan:
+    """A commit is no moment of the disk, so nothing shows whose work a file that is there would lose."""
+    items = []
+    for path in paths:
+        item = item_of(path, history.now(path), answer_for(history, path, at), None)
+        if item.target != item.now:
+            items.append(at_stake(item, Stake.MAYBE_OTHERS_WORK, _NOT_COMMITTED) if item.now.exists else item)
+    items = one_for_each_file(items, history.disk, paths)
+    return replace(plan, items=guarded(items, history.project.places, plan.root))
 
 
 def _as_at(history: History, paths: set[str], at: Moment, plan: Plan, wanted: StillWanted) -> Plan:

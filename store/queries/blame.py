@@ -14,6 +14,7 @@ from ckpt_tui.store.content.state import Shape, look
 from ckpt_tui.store.content.text import decode, flat, split_lines
 from ckpt_tui.store.facts.events import NOW, Actor, Author
 from ckpt_tui.store.history.blame import authors_of_lines
+from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.renames import Renames
 from ckpt_tui.store.queries.checkpoints import Checkpoint, checkpoint_before, steps_in
 from ckpt_tui.store.queries.chronicle import Chronicle
@@ -35,6 +36,20 @@ class Credit:
         return _NO_SESSION.get(self.actor.author, "author unknown")
 
 
+class Credits:
+    """Gives an actor's credit."""
+
+    def __init__(self, history: History) -> None:
+        self._history, self._steps_of = history, cache(steps_in)
+
+    def __call__(self, actor: Actor) -> Credit:
+        session = self._history.session_of(actor.session_id) if actor.prompt_number else None
+        if not (session and actor.prompt_number):
+            return Credit(actor)
+        turn = session.turns[actor.prompt_number - 1]
+        return Credit(actor, session, checkpoint_before(actor, turn, self._steps_of(turn)))
+
+
 def blame(chronicle: Chronicle, path: str) -> list[tuple[str, Credit]]:
     """The lines have no ends."""
     _require_text(path)
@@ -44,15 +59,7 @@ def blame(chronicle: Chronicle, path: str) -> list[tuple[str, Credit]]:
         renames = Renames(history, began)
         authors = authors_of_lines(history.file(path), path, began, renames.origin)
         texts = split_lines(flat(decode(history.now(path).read())))
-        steps_of = cache(steps_in)
-
-        def credit_of(actor: Actor) -> Credit:
-            session = history.session_of(actor.session_id) if actor.prompt_number else None
-            if not (session and actor.prompt_number):
-                return Credit(actor)
-            turn = session.turns[actor.prompt_number - 1]
-            return Credit(actor, session, checkpoint_before(actor, turn, steps_of(turn)))
-
+        credit_of = Credits(history)
         credits = {actor: credit_of(actor) for actor in set(authors)}
     return [(text.removesuffix("\n"), credits[actor]) for text, actor in zip(texts, authors, strict=True)]
 

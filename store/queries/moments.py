@@ -15,6 +15,7 @@ from ckpt_tui.store.base.wording import local_time, one_line
 from ckpt_tui.store.evidence.journal import is_about
 from ckpt_tui.store.evidence.opening import open_session
 from ckpt_tui.store.facts.events import NOW
+from ckpt_tui.store.git.worktrees import worktree_of
 from ckpt_tui.store.index.activity import follow_if_gone
 from ckpt_tui.store.index.lookup import find_transcript
 from ckpt_tui.store.queries.checkpoints import Checkpoint, checkpoint_in
@@ -22,19 +23,25 @@ from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.snapshots.points import find_point, points_of
 
-POINT = "point:"
+POINT, REVISION = "point:", "git:"
+_SPAN = re.compile(r"(\d{1,5})([smhdw])")
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _TIME_OF_DAY = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_FORMS = "A moment is SESSION:CHECKPOINT, point:NAME, now, or a time such as 14:05. `ckpt-tui log` lists them."
+_FORMS = "A moment is SESSION:CHECKPOINT, point:NAME, git:REVISION, now, 14:05 or 90m. `ckpt-tui log` lists some."
 
 
 class Moment(NamedTuple):
-    """`root` is a folder of the project that it belongs to. A plain time belongs to none."""
+    """`root` is a folder of the project that it belongs to. A plain time belongs to none.
+
+    With a `commit`, the files are those of that commit, whatever the disk held at its `time`.
+    """
 
     time: float
     words: str
     root: str | None = None
     session_id: str | None = None
+    commit: str = ""
 
     @property
     def when(self) -> str:
@@ -59,11 +66,20 @@ def name_of_time(moment: float) -> str:
 
 
 def moment_of(places: Places, typed: str, folder: str) -> Moment:
-    """Names of sessions and points are looked up from `folder`."""
+    """Names of sessions, points and commits are looked up from `folder`."""
     if typed == "now":
         return Moment.at(NOW)
     if _TIME_OF_DAY.fullmatch(typed) or _DATE.match(typed):
         return Moment.at(_time_of(typed))
+    if span := _SPAN.fullmatch(typed):
+        return Moment.at(max(time.time() - int(span[1]) * _SECONDS[span[2]], 1))
+    if typed.startswith(REVISION):
+        from ckpt_tui.store.queries.revisions import find_commit
+
+        revision = typed.removeprefix(REVISION)
+        commit, made = find_commit(folder, revision)
+        name = commit[:7] if revision == commit else one_line(revision, 50)
+        return Moment(made, f"the commit {name}", worktree_of(folder), commit=commit)
     if typed.startswith(POINT):
         point = find_point(places, folder, typed.removeprefix(POINT))
         return Moment(point.time, f'the point "{one_line(point.name, 50)}"', point.root)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import takewhile
 from typing import NamedTuple
 
 from ckpt_tui.store.base.cancelling import StillWanted
@@ -19,6 +20,7 @@ from ckpt_tui.store.history.last_known import into_nothing
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import Moment
+from ckpt_tui.store.queries.revisions import Revision
 from ckpt_tui.store.queries.touches import CHANGED, CREATED, DELETED
 from ckpt_tui.store.snapshots.disposable import is_disposable
 
@@ -55,28 +57,55 @@ def best_of(history: History, path: str, moment: float) -> Answer:
     return into_nothing(version) if version else answer
 
 
+def answer_for(history: History, path: str, moment: Moment) -> Answer:
+    if moment.commit:
+        return _revision(history, moment).answer(path, history.now(path))
+    return best_of(history, path, moment.time)
+
+
+def _revision(history: History, moment: Moment) -> Revision:
+    return Revision(history.repository, moment.commit)
+
+
+def history_for(chronicle: Chronicle, *moments: Moment) -> tuple[History, set[str]]:
+    """With every path that may differ from today at one of the moments."""
+    times = sorted(moment.time for moment in moments if moment.time != NOW)
+    if not any(moment.commit for moment in moments):
+        return chronicle.since(times or [NOW])
+    if all(moment.commit or moment.time == NOW for moment in moments):
+        history, changed = chronicle.history(times), set[str]()
+    else:
+        history, changed = chronicle.since(times)
+    return history, changed.union(*(_revision(history, one).differing_today() for one in moments if one.commit))
+
+
 def differences(
     chronicle: Chronicle, old: Moment, new: Moment, still_wanted: StillWanted = lambda: True
 ) -> list[Difference]:
     """A file of which one side is not known is among them if something changed it between the two."""
-    times = sorted((old.time, new.time))
-    if times[0] == NOW:
+    if old.time == new.time == NOW:
         return []
-    history, changed = chronicle.since([time for time in times if time != NOW])
+    history, changed = history_for(chronicle, old, new)
     found = []
     with closing(history):
-        paths = set(of_the_project(history, changed))
-        for line, twins in timelines_of(history, paths):
-            if not still_wanted():
-                break
-            for path in paths.intersection([*line.paths, *twins]):
-                one = Difference(path, best_of(history, path, old.time), best_of(history, path, new.time))
-                if _differs(history, one, *times):
-                    found.append(one)
+        for path in takewhile(lambda _: still_wanted(), _in_order(history, changed, old, new)):
+            one = Difference(path, answer_for(history, path, old), answer_for(history, path, new))
+            if old.commit or new.commit or _differs(history, one, *sorted((old.time, new.time))):
+                found.append(one)
     olds = _without_clashes({one.path: one.old for one in found})
     news = _without_clashes({one.path: one.new for one in found})
     found = [Difference(path, olds[path], news[path]) for path in sorted(olds)]
     return [one for one in found if one.old.state is None or one.old.state != one.new.state]
+
+
+def _in_order(history: History, changed: set[str], *moments: Moment) -> Iterator[str]:
+    """Those of the project. Files that share a timeline come together."""
+    if all(moment.commit or moment.time == NOW for moment in moments):
+        yield from sorted(changed)
+        return
+    paths = set(of_the_project(history, changed))
+    for line, twins in timelines_of(history, paths):
+        yield from paths.intersection([*line.paths, *twins])
 
 
 def _without_clashes(files: dict[str, Answer]) -> dict[str, Answer]:
@@ -96,6 +125,12 @@ def _differs(history: History, one: Difference, start: float, end: float) -> boo
     if one.old.state and one.new.state:
         return one.old.state != one.new.state
     return any(step.earliest <= end for step in history.file(one.path).transitions_of(one.path, after=start))
+
+
+def files_of(history: History, changed: set[str], moment: Moment) -> Iterable[tuple[str, Answer]]:
+    if moment.commit:
+        return ((path, answer_for(history, path, moment)) for path in sorted(_revision(history, moment).files()))
+    return files_at(history, changed, moment.time)
 
 
 def files_at(history: History, changed: set[str], moment: float) -> Iterator[tuple[str, Answer]]:

@@ -24,6 +24,7 @@ from ckpt_tui.store.restore.entries import Entry, Written
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose, Report, Skip, goes_with
 from ckpt_tui.store.restore.recovery import settle_unfinished
+from ckpt_tui.store.restore.telling import leave_notes
 from ckpt_tui.store.restore.writer import CHANGED, remove_empty
 
 __all__ = ["STOPPED", "Progress", "apply", "rehearse"]
@@ -69,6 +70,8 @@ def apply(places: Places, plan: Plan, chosen: Collection[str], progress: Progres
             raise Problem("Nothing was changed, because the journal can't be written.", hint) from error
     report.skipped.sort(key=lambda skip: skip.path)
     _log_skips(places, report)
+    with suppress(Problem, OSError):
+        leave_notes(places, report)
     return report
 
 

@@ -16,6 +16,7 @@ from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.settings import Settings, load_settings
 from ckpt_tui.store.base.wording import some
 from ckpt_tui.store.content.blobs import Blobs, sizes_in
+from ckpt_tui.store.notes import outbox
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.restore.recovery import settle_unfinished
 from ckpt_tui.store.retention.health import over_quota, record_quota
@@ -127,6 +128,7 @@ def collect(places: Places, settings: Settings, purged: frozenset[str] | None = 
     Packing and the copying of sessions hold up neither hooks nor restores.
     """
     remove_abandoned(places.data)
+    outbox.drop_old(places.data)
     with collection_lock(places.data):
         blobs = Blobs(places.data)
         packed_before = sum(sizes_in(blobs.packs.folder).values())

@@ -22,6 +22,7 @@ from ckpt_tui.store.base.wording import count, short_id, size
 from ckpt_tui.store.content.state import State, look
 from ckpt_tui.store.index.catalog import Catalog, SessionRow
 from ckpt_tui.store.index.database import discard_all
+from ckpt_tui.store.notes import outbox
 from ckpt_tui.store.restore.entries import Heading
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.retention.collect import Collected, collect
@@ -30,6 +31,7 @@ from ckpt_tui.store.retention.ledger import Holder, Kept, Ledger, file_of, holde
 from ckpt_tui.store.retention.pins import remove_pin
 from ckpt_tui.store.retention.quota import is_point
 from ckpt_tui.store.retention.usage import bytes_in, own_paths
+from ckpt_tui.store.review.marks import purge_marks
 from ckpt_tui.store.snapshots.trees import Manifest
 
 # An empty file, the listing of an empty folder, and what has no bytes.
@@ -52,6 +54,7 @@ class Purge:
     paths: list[str]
     saved: list[Holder]
     stays: list[Stay]
+    project: str | None = None
 
     @property
     def size(self) -> int:
@@ -102,7 +105,7 @@ def plan_purge(places: Places, rows: list[SessionRow], project: str | None = Non
     for holder in holders(places, journal):
         (saved if _sessions_of(holder) & ids or holder.root in roots else others).append(holder)
     stays = [*_forks_of(places, rows), *_sharing_holders(Ledger(places, journal), rows, saved, others)]
-    return Purge(rows, [path for path in paths if os.path.lexists(path)], saved, stays)
+    return Purge(rows, [path for path in paths if os.path.lexists(path)], saved, stays, project)
 
 
 def _forks_of(places: Places, rows: list[SessionRow]) -> Iterator[Stay]:
@@ -157,6 +160,9 @@ def purge(places: Places, plan: Purge) -> Collected:
     collected = collect(places, load_settings(places.settings), frozenset(map(file_of, plan.saved)))
     for row in plan.sessions:
         remove_pin(places, row.id)
+    ids, roots = {row.id for row in plan.sessions}, places.moves.spellings(plan.project) if plan.project else []
+    outbox.drop(places.data, lambda note: note.session in ids or note.root in roots)
+    purge_marks(places, ids, plan.project)
     for path in plan.paths:
         if os.path.isdir(path) and not os.path.islink(path):
             remove_tree(path)

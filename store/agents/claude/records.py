@@ -225,11 +225,11 @@ class Record:
         return type(details) is dict and ("agentId" in details or "bashEditDiff" in details)
 
     @property
-    def words_edits_and_commands(self) -> tuple[str, list[str], list[str]]:
-        """A reply's text, the paths that it asks to edit and the commands that it asks to run, in one pass."""
+    def words_edits_and_commands(self) -> tuple[str, list[tuple[str, str]], list[str]]:
+        """A reply's text, the paths that it asks to edit with their new text, and its commands, in one pass."""
         if type(self._content) is not list:
             return as_text(self._content), [], []
-        said, paths, commands = [], [], []
+        said, edits, commands = [], [], []
         for block in self._content:
             if type(block) is not dict:
                 continue
@@ -238,11 +238,11 @@ class Record:
                 said.append(as_text(block.get("text")))
             elif name in SHELL_TOOLS:
                 commands.append(ToolUse(block).command)
-            elif type(name) is str and name in EDITING_TOOLS and (path := ToolUse(block).path):
-                paths.append(normal(path, as_text(self._raw.get("cwd"))))
+            elif type(name) is str and name in EDITING_TOOLS and (path := (use := ToolUse(block)).path):
+                edits.append((normal(path, as_text(self._raw.get("cwd"))), use.new_text))
             elif type(name) is str and name.startswith("mcp__") and (written := ToolUse(block).written_by_a_server):
-                paths.append(normal(written[0]))
-        return "\n".join(said), paths, commands
+                edits.append((normal(written[0]), written[1]))
+        return "\n".join(said), edits, commands
 
     @property
     def agent_id(self) -> str:

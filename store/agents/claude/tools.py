@@ -61,6 +61,12 @@ class ToolUse:
         return as_text(self.arguments.get("file_path") or self.arguments.get("notebook_path"))
 
     @property
+    def new_text(self) -> str:
+        """What an editing tool is asked to write."""
+        edits = as_list(self.arguments.get("edits")) or [self.arguments]
+        return "\n".join([_first_text(as_dict(edit), "new_string", "content", "new_source") or "" for edit in edits])
+
+    @property
     def written_by_a_server(self) -> tuple[str, str] | None:
         """The path and the whole text, of an MCP call that writes a file. A relative path may be of anywhere."""
         if not _WRITES_A_FILE.fullmatch(self.name) or self.arguments.get("mode") == "append":

@@ -1,0 +1,1 @@
+"""What the model has yet to be told: restores, and comments from a review."""

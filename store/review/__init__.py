@@ -1,0 +1,1 @@
+"""Looking over what has changed, hunk by hunk."""

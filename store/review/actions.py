@@ -1,0 +1,95 @@
+"""Keeping, reverting and commenting on hunks."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from ckpt_tui.store.base.errors import Problem
+from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.places import Places
+from ckpt_tui.store.base.wording import count, some
+from ckpt_tui.store.git.gitpython import GitPythonRepository
+from ckpt_tui.store.notes.outbox import Note, post
+from ckpt_tui.store.notes.wording import MAX_COMMENT, comment_words
+from ckpt_tui.store.plans.modes import UnrecordedModes
+from ckpt_tui.store.plans.sides import Side, minding_spellings, plan_sides
+from ckpt_tui.store.queries.blame import Credit
+from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.revisions import Revision
+from ckpt_tui.store.restore.plan import Item, Plan
+from ckpt_tui.store.review.authors import Labels, labels_of
+from ckpt_tui.store.review.changes import ChangedFile, Review, ReviewHunk
+from ckpt_tui.store.review.marks import change_marks
+
+
+def labelled(places: Places, review: Review, hunks: Sequence[ReviewHunk], known: Labels) -> Labels:
+    """The labels of these hunks, with any that are not `known` yet."""
+    files = dict.fromkeys(hunk.file for hunk in hunks if hunk not in known)
+    labels = dict(known)
+    for found in labels_of(Chronicle(places, review.root), files) if files else ():
+        labels |= found
+    return {hunk: labels[hunk] for hunk in hunks}
+
+
+def _sessions(credits: Iterable[Credit]) -> list[str]:
+    return [credit.session.id for credit in credits if credit.session]
+
+
+def keep(places: Places, review: Review, labels: Labels) -> None:
+    marks = {mark: _sessions(credits) for hunk, credits in labels.items() for mark in hunk.marks}
+    change_marks(places, review.root, marks)
+
+
+def comment(places: Places, review: Review, hunk: ReviewHunk, credits: list[Credit], words: str) -> str:
+    """Returns the session that is told: the last that wrote in the hunk, or else the project's latest."""
+    if not words.strip() or len(words) > MAX_COMMENT:
+        raise Problem(f"A comment has from 1 to {MAX_COMMENT:,} characters.")
+    sessions = _sessions(credits)
+    if not sessions:
+        rows = Chronicle(places, review.root).activity.sessions
+        sessions = [row.id for row in sorted(rows, key=lambda row: row.last_activity)]
+    if not sessions:
+        raise Problem(f"No session has worked in {review.root}, so there is no model to tell.")
+    text = comment_words(shown(hunk.file.path, review.root), _lines_of(hunk), words)
+    post(places.data, Note(sessions[-1], hunk.id, review.root, text, words))
+    return sessions[-1]
+
+
+def _lines_of(hunk: ReviewHunk) -> str:
+    """In today's file."""
+    if not (hunk.runs and hunk.file.comparison.new.exists):
+        return ""
+    first, last = hunk.runs[0].new_start + 1, hunk.runs[-1].new_end
+    return f"lines {first}-{last}" if last > first else f"line {min(first, max(len(hunk.file.comparison.after), 1))}"
+
+
+def plan_reverting(places: Places, review: Review, labels: Labels) -> Plan:
+    by_file: dict[ChangedFile, list[ReviewHunk]] = defaultdict(list)
+    for hunk in labels:
+        by_file[hunk.file].append(hunk)
+    sides = [_side(file, hunks, labels) for file, hunks in by_file.items() if file.known]
+    names = some([shown(file.path, review.root) for file in by_file], 2)
+    plan = plan_sides(places, review.root, f"Revert {count(len(labels), 'hunk')} of {names}", sides)
+    if review.commit and any(item.action == "delete" for item in plan.items):
+        with closing(GitPythonRepository(review.root)) as repository:
+            plan = minding_spellings(plan, Revision(repository, review.commit).files())
+    if assumed := {file.path for file in by_file if file.mode_is_assumed}:
+        with closing(Chronicle(places, review.root).history([review.start])) as history:
+            modes = UnrecordedModes(history, review.start)
+            items = modes.of_files(replace(item, mode_is_assumed=item.path in assumed) for item in plan.items)
+            plan = modes.of_folders(replace(plan, items=tuple(items)))
+    unknown = [Item.not_known(file.path, file.comparison.new, file.doubt) for file in by_file if not file.known]
+    return replace(plan, items=(*plan.items, *unknown))
+
+
+def _side(file: ChangedFile, hunks: list[ReviewHunk], labels: Labels) -> Side:
+    actors = [credit.actor for hunk in hunks for credit in labels[hunk]]
+    author = max(actors, key=lambda actor: (bool(actor.session_id), actor.ended), default=None)
+    portion = f"{len(hunks):,} of {count(len(file.hunks), 'hunk')}" if len(hunks) < len(file.hunks) else ""
+    parts = {part for hunk in hunks for part in hunk.parts}
+    if portion and not file.comparison.is_divisible:
+        raise Problem(f"{file.path} can only go back as a whole, since its encoding has changed.")
+    return Side(file.path, file.comparison, parts, doubt=file.doubt, author=author, portion=portion)
