@@ -6,9 +6,11 @@ import math
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from ckpt_tui.app.keys import outdated_keys
 from ckpt_tui.store.agents.kinds import Agent, RunningClient
 from ckpt_tui.store.agents.running import running_sessions
 from ckpt_tui.store.base.errors import Problem, explain
@@ -99,6 +101,8 @@ def _hook_warnings(places: Places, folder: str) -> list[str]:
 def _storage_warnings(places: Places) -> list[str]:
     trouble = write_trouble(places) or settings_trouble(places)
     warnings = [trouble] if trouble else []
+    with suppress(Problem):
+        warnings += [f"config.toml: {words}" for words in outdated_keys(load_settings(places.settings).keys)]
     failed = last_failure(places.data)
     if not trouble and failed and time.time() - failed < _RECENT_SECONDS:
         warnings.append(f"A snapshot failed {ago(failed)}; the /hooks command says why")
@@ -112,7 +116,7 @@ def _last_restore(places: Places) -> str:
         return ""
     from ckpt_tui.store.restore.journal import Journal
 
-    entry = Journal(places).latest()
+    entry = next(reversed(Journal(places).stacks().to_undo), None)
     return f"{entry.title}, {ago(entry.time)}" if entry and time.time() - entry.time < _RECENT_SECONDS else ""
 
 

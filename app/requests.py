@@ -52,20 +52,15 @@ class OpenReader(NamedTuple):
 
 
 class OpenPreview(NamedTuple):
-    """`as_history` names what happened to each file, in place of what the plan would do to it."""
-
     make_plan: Callable[[Callable[[], bool]], Plan]
     origin: Origin | None = None
-    as_history: bool = False
 
 
-class OpenChanges(NamedTuple):
-    project: Project
+class OpenReview(NamedTuple):
+    """With no `since`, of all that is uncommitted."""
 
-
-class OpenVersions(NamedTuple):
-    project: Project
-    path: str
+    folder: str
+    since: str = ""
 
 
 class OpenAudit(NamedTuple):
@@ -76,6 +71,13 @@ class OpenAudit(NamedTuple):
 class OpenResult(NamedTuple):
     report: Report
     origin: Origin | None
+
+
+class SayDone(NamedTuple):
+    """For a small change that went well."""
+
+    words: str
+    is_an_undo: bool = False
 
 
 class OpenDebugLog(NamedTuple):
@@ -125,23 +127,17 @@ class BackToPicker(NamedTuple):
     pass
 
 
+WorkspaceRequest = OpenRewind | OpenPreview | OpenReview | OpenLog | OpenFileLog | OpenDeleted | OpenCompare
 ScreenRequest = (
-    OpenRewind
+    WorkspaceRequest
     | OpenReader
-    | OpenPreview
-    | OpenChanges
-    | OpenVersions
     | OpenAudit
     | OpenResult
     | OpenDebugLog
     | OpenPoints
     | OpenHistory
     | OpenUsage
-    | OpenLog
-    | OpenFileLog
-    | OpenDeleted
     | OpenBlame
-    | OpenCompare
     | OpenBisect
 )
 
@@ -163,18 +159,27 @@ class Restore(NamedTuple):
     origin: Origin | None
 
 
+class RestorePiece(NamedTuple):
+    """What is under the cursor: one hunk or file. To point at it is to tick it."""
+
+    make_plan: Callable[[Callable[[], bool]], Plan]
+    verb: str = "Revert"
+    origin: Origin | None = None
+
+
 class Undo(NamedTuple):
-    """With no `entry_id`, the latest restore."""
+    """With no `entry_id`, the latest restore that stands, or for a redo the latest undo."""
 
     entry_id: str | None = None
     origin: Origin | None = None
+    is_redo: bool = False
 
 
 class OfferRollBack(NamedTuple):
     pass
 
 
-RestoringRequest = Rewind | Restore | Undo | OfferRollBack
+RestoringRequest = Rewind | Restore | RestorePiece | Undo | OfferRollBack
 
 
 # Flows on a whole session. An empty name or path is asked for.
@@ -223,12 +228,16 @@ SessionRequest = FindSession | Resume | CopyCommand | Rename | Branch | Export |
 
 
 class Recover(NamedTuple):
-    """With no `moment`, as last known. `only` narrows a folder to some of its files."""
+    """With no `moment`, as last known. `only` narrows a folder to some of its files.
+
+    With a `verb`, it is one file under the cursor, and needs no preview.
+    """
 
     folder: str
     path: str
     moment: str | None = None
     only: tuple[str, ...] = ()
+    verb: str = ""
 
 
 class GoToPoint(NamedTuple):
@@ -251,7 +260,9 @@ class FindFile(NamedTuple):
     then: Callable[[str], Request]
 
 
-class Compare(NamedTuple):
+class Tick(NamedTuple):
+    """The second moment that is ticked is compared with the first."""
+
     place: Place
 
 
@@ -270,6 +281,10 @@ class Commits(NamedTuple):
     branch: str
 
 
+class CopyNote(NamedTuple):
+    folder: str
+
+
 class WhatHappened(NamedTuple):
     """`is_wiped` if the session is known to have thrown work away."""
 
@@ -284,7 +299,7 @@ class TakeOut(NamedTuple):
 
 
 TroubleRequest = WhatHappened | TakeOut
-ProjectRequest = Recover | GoToPoint | Revert | FindFile | Compare | CheckOut | Bisect | Commits
+ProjectRequest = Recover | GoToPoint | Revert | FindFile | Tick | CheckOut | Bisect | Commits | CopyNote
 
 
 # Flows on what is kept.
@@ -305,5 +320,12 @@ class Purge(NamedTuple):
 KeepingRequest = SwitchHooks | TogglePin | Purge
 
 Request = (
-    ScreenRequest | BackToPicker | RestoringRequest | SessionRequest | ProjectRequest | TroubleRequest | KeepingRequest
+    ScreenRequest
+    | BackToPicker
+    | SayDone
+    | RestoringRequest
+    | SessionRequest
+    | ProjectRequest
+    | TroubleRequest
+    | KeepingRequest
 )

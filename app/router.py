@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from ckpt_tui.app import requests
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.requests import Request
 from ckpt_tui.app.shared import Shared
+
+if TYPE_CHECKING:
+    from ckpt_tui.app.pages.diff_page import DiffPage
+    from ckpt_tui.app.scopes.scope import Scope
 
 
 async def follow(page: Page, request: Request | None) -> None:
@@ -32,58 +39,92 @@ async def _carry_out(page: Page, request: Request) -> Request | None:
         while len(page.app.screen_stack) > 1:
             page.app.pop_screen()
         return None
+    if isinstance(request, requests.SayDone):
+        _say_done(page, request)
+        return None
     if isinstance(request, requests.OpenRewind) and _go_back_to_rewind(page, request):
         return None
     if isinstance(request, requests.OpenResult):
-        _close_previews_and_results(page)
+        _close_what_is_outdated(page, results_too=True)
     page.app.push_screen(_screen_for(page.shared, request))
     return None
 
 
 def _go_back_to_rewind(page: Page, request: requests.OpenRewind) -> bool:
     """Whether that session's screen was open already, and is now on top."""
-    from ckpt_tui.app.screens.rewind import RewindScreen
+    from ckpt_tui.app.scopes.session import SessionScope
 
     for screen in page.app.screen_stack:
-        if isinstance(screen, RewindScreen) and screen.transcript() == request.transcript:
-            screen.go_to(request.prompt, request.at)
+        if (
+            isinstance(scope := getattr(screen, "scope", None), SessionScope)
+            and scope.transcript() == request.transcript
+        ):
+            scope.go_to(request.prompt, request.at)
             while page.app.screen is not screen:
                 page.app.pop_screen()
             return True
     return False
 
 
-def _close_previews_and_results(page: Page) -> None:
-    """After a write they are out of date."""
-    from ckpt_tui.app.screens.preview import PreviewScreen
+def _close_what_is_outdated(page: Page, *, results_too: bool) -> None:
+    """After a write: its preview, and perhaps the results of earlier ones."""
+    from ckpt_tui.app.scopes.preview import PreviewScope
     from ckpt_tui.app.screens.result import ResultScreen
 
-    while isinstance(page.app.screen, PreviewScreen | ResultScreen):
+    while isinstance(getattr(page.app.screen, "scope", None), PreviewScope) or (
+        results_too and isinstance(page.app.screen, ResultScreen)
+    ):
         page.app.pop_screen()
 
 
-def _screen_for(shared: Shared, request: requests.ScreenRequest) -> Page:
+def _say_done(page: Page, done: requests.SayDone) -> None:
+    _close_what_is_outdated(page, results_too=done.is_an_undo)
+    if isinstance(below := page.app.screen, Page):
+        below.show_done(f"✔ {done.words}. {below.key_for('redo' if done.is_an_undo else 'undo')} takes that back.")
+
+
+def _scope_for(request: requests.WorkspaceRequest) -> Callable[[DiffPage], Scope]:
     match request:
         case requests.OpenRewind(transcript, prompt, at):
-            from ckpt_tui.app.screens.rewind import RewindScreen
+            from ckpt_tui.app.scopes.session import SessionScope
 
-            return RewindScreen(shared, transcript, prompt, at)
+            return lambda page: SessionScope(page, transcript, prompt, at)
+        case requests.OpenPreview(make_plan, origin):
+            from ckpt_tui.app.scopes.preview import PreviewScope
+
+            return lambda page: PreviewScope(page, make_plan, origin)
+        case requests.OpenReview(folder, since):
+            from ckpt_tui.app.scopes.review import ReviewScope
+
+            return lambda page: ReviewScope(page, folder, since)
+        case requests.OpenLog(folder):
+            from ckpt_tui.app.scopes.timeline import ProjectScope
+
+            return lambda page: ProjectScope(page, folder)
+        case requests.OpenFileLog(path):
+            from ckpt_tui.app.scopes.timeline import FileScope
+
+            return lambda page: FileScope(page, path)
+        case requests.OpenDeleted(folder):
+            from ckpt_tui.app.scopes.deleted import DeletedScope
+
+            return lambda page: DeletedScope(page, folder)
+        case requests.OpenCompare(old, new):
+            from ckpt_tui.app.scopes.compare import CompareScope
+
+            return lambda page: CompareScope(page, old, new)
+
+
+def _screen_for(shared: Shared, request: requests.ScreenRequest) -> Page:
+    if isinstance(request, requests.WorkspaceRequest):
+        from ckpt_tui.app.screens.workspace import WorkspaceScreen
+
+        return WorkspaceScreen(shared, _scope_for(request))
+    match request:
         case requests.OpenReader(transcript, title, prompt, at):
             from ckpt_tui.app.screens.reader import ReaderScreen
 
             return ReaderScreen(shared, transcript, title, prompt, at)
-        case requests.OpenPreview(make_plan, origin, as_history):
-            from ckpt_tui.app.screens.preview import PreviewScreen
-
-            return PreviewScreen(shared, make_plan, origin, as_history=as_history)
-        case requests.OpenChanges(project):
-            from ckpt_tui.app.screens.preview import ChangesScreen
-
-            return ChangesScreen(shared, project)
-        case requests.OpenVersions(project, path):
-            from ckpt_tui.app.screens.versions import VersionsScreen
-
-            return VersionsScreen(shared, project, path)
         case requests.OpenAudit(origin, folder):
             from ckpt_tui.app.screens.result import ResultScreen
 
@@ -108,26 +149,10 @@ def _screen_for(shared: Shared, request: requests.ScreenRequest) -> Page:
             from ckpt_tui.app.screens.usage import UsageScreen
 
             return UsageScreen(shared)
-        case requests.OpenLog(folder):
-            from ckpt_tui.app.screens.log import LogScreen
-
-            return LogScreen(shared, folder)
-        case requests.OpenFileLog(path):
-            from ckpt_tui.app.screens.log import FileLogScreen
-
-            return FileLogScreen(shared, path)
-        case requests.OpenDeleted(folder):
-            from ckpt_tui.app.screens.deleted import DeletedScreen
-
-            return DeletedScreen(shared, folder)
         case requests.OpenBlame(path):
             from ckpt_tui.app.screens.blame import BlameScreen
 
             return BlameScreen(shared, path)
-        case requests.OpenCompare(old, new):
-            from ckpt_tui.app.screens.compare import CompareScreen
-
-            return CompareScreen(shared, old, new)
         case requests.OpenBisect(session, command, since):
             from ckpt_tui.app.screens.bisect import BisectScreen
 
@@ -142,8 +167,10 @@ async def _restoring_flow(page: Page, request: requests.RestoringRequest) -> Req
             return await rewinding.offer_actions(page, project, checkpoint, plan, ticked, why_no_plan)
         case requests.Restore(plan, chosen, origin):
             return await restoring.confirm_and_apply(page, plan, chosen, origin)
-        case requests.Undo(entry_id, origin):
-            return await restoring.undo(page, entry_id, origin)
+        case requests.RestorePiece():
+            return await restoring.restore_piece(page, request)
+        case requests.Undo():
+            return await restoring.undo(page, request)
         case requests.OfferRollBack():
             return await restoring.offer_roll_back(page)
 
@@ -184,8 +211,10 @@ async def _project_flow(page: Page, request: requests.ProjectRequest) -> Request
         case requests.FindFile(title, folder, typed, then):
             found = await project.which_file(page, title, folder, typed)
             return then(found) if found else None
-        case requests.Compare(place):
-            return await project.compare(page, place)
+        case requests.Tick(place):
+            return project.tick(page, place)
+        case requests.CopyNote(folder):
+            await project.copy_note(page, folder)
         case requests.CheckOut(place, folder):
             return await project.check_out(page, place, folder)
         case requests.Bisect(session, command):

@@ -39,7 +39,8 @@ def styled_code(prepared: Prepared, place: int, tint: str, window: range, more: 
     """Only the characters in the `window`, because a line may be megabytes long."""
     code, line = prepared.code[place], prepared.lines[place]
     marks = _marks(code, line, tint) if tint and len(code) <= _MAX_MARKED_LINE else ()
-    colours = _colours(code, prepared.lexer) if prepared.lexer and len(code) <= _MAX_COLOURED_LINE else ()
+    lexer = prepared.lexers[prepared.hunk_at(place)]
+    colours = _colours(code, lexer) if lexer and len(code) <= _MAX_COLOURED_LINE else ()
     spans = [
         Span(max(start, window.start) - window.start, min(end, window.stop) - window.start, style)
         for start, end, style in (*colours, *marks, *more)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,7 +15,7 @@ from rich.cells import cell_len
 
 from ckpt_tui.store.base.wording import visible
 from ckpt_tui.store.content.comparison import MODE_PART, Comparison, comparison_of
-from ckpt_tui.store.content.diff import CONTEXT, Diff, Line, laid_out
+from ckpt_tui.store.content.diff import CONTEXT, Diff, Hunk, Line, laid_out
 from ckpt_tui.store.content.state import State
 
 if TYPE_CHECKING:
@@ -38,7 +40,8 @@ class Prepared:
     """Everything that is slow to work out, so that it can be done off the UI thread.
 
     `lines` are the diff's, after a heading for a changed mode. Each has its `code` as it is drawn, and
-    each hunk's heading is at one of the `starts`.
+    each hunk's heading is at one of the `starts`. A line with the sign "#" is a remark. With hunks of several files,
+    there is no `comparison`.
     """
 
     diff: Diff
@@ -49,7 +52,7 @@ class Prepared:
     starts: Sequence[int] = ()
     unified: Rows = _NO_ROWS
     side_by_side: Rows = _NO_ROWS
-    lexer: Lexer | None = None
+    lexers: Sequence[Lexer | None] = ()
     digits: int = 0
 
     def hunk_at(self, place: int) -> int:
@@ -71,7 +74,38 @@ def prepare(old: State, new: State | None, file_name: str, context: int = CONTEX
     comparison = _comparison_of(old, new)
     diff = laid_out(comparison, context)
     lines = [Line("@", diff.summary), *diff.lines] if MODE_PART in comparison.parts else diff.lines
-    code = ["" if line.sign == "@" else as_drawn(line.text, line.partner) for line in lines]
+    lexer = _lexer_for(file_name) if lines else None
+    return _prepared(diff, comparison, context, lines, [lexer] * len(diff.hunks))
+
+
+class Excerpt(NamedTuple):
+    """One hunk of some file's diff, with remarks to stand under its heading."""
+
+    file_name: str
+    diff: Diff
+    hunk: Hunk
+    remarks: Sequence[str] = ()
+
+
+def joined(excerpts: Sequence[Excerpt], context: int) -> Prepared:
+    diff = Diff()
+    for _, theirs, hunk, remarks in excerpts:
+        heading, *body = theirs.lines[hunk.lines.start : hunk.lines.stop] or [Line("@", ""), Line("#", theirs.summary)]
+        start = len(diff.lines)
+        diff.lines += [heading, *(Line("#", remark) for remark in remarks), *body]
+        diff.hunks.append(Hunk(hunk.parts, range(start, len(diff.lines))))
+    signs = Counter(line.sign for line in diff.lines)
+    diff.added, diff.removed = signs["+"], signs["-"]
+    # Looking a lexer up is slow, so files with one ending share theirs.
+    endings = (os.path.splitext(one.file_name)[1] or one.file_name for one in excerpts)
+    lexers = [_lexer_for(f"file{ending}" if ending.startswith(".") else ending) for ending in endings]
+    return _prepared(diff, None, context, diff.lines, lexers)
+
+
+def _prepared(
+    diff: Diff, comparison: Comparison | None, context: int, lines: list[Line], lexers: list[Lexer | None]
+) -> Prepared:
+    code = ["" if line.sign in "@#" else as_drawn(line.text, line.partner) for line in lines]
     widths = [len(words) if words.isascii() else cell_len(words) for words in code]
     return Prepared(
         diff,
@@ -82,7 +116,7 @@ def prepare(old: State, new: State | None, file_name: str, context: int = CONTEX
         starts=[place for place, line in enumerate(lines) if line.sign == "@"],
         unified=Rows(list(zip(range(len(lines)))), widths, range(len(lines))),
         side_by_side=_paired(lines, widths),
-        lexer=_lexer_for(file_name) if lines else None,
+        lexers=lexers,
         digits=len(str(max((max(line.old, line.new) for line in lines), default=0))),
     )
 

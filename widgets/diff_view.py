@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from textual import events
 from textual.binding import Binding
@@ -35,6 +35,11 @@ class DiffView(Pager):
     class BoxClicked(Message):
         pass
 
+    class HunkMoved(Message):
+        pass
+
+    # For hunks of several files: given a hunk's number, its file's name and what to say of it.
+    label_of: Callable[[int], tuple[str, Content]] | None = None
     side_by_side = wraps = False
     prepared = NOTHING
     hunk = 0
@@ -59,7 +64,7 @@ class DiffView(Pager):
             return
         self.prepared, self.search, self.hunk = prepared, Search(self.search.words, prepared.code), 0
         self._arrange()
-        if was_at and prepared.comparison is earlier.comparison:
+        if was_at and prepared.comparison and prepared.comparison is earlier.comparison:
             self.go_to_hunk(next(n for n, hunk in enumerate(prepared.diff.hunks) if was_at.parts[0] in hunk.parts))
         else:
             self._column, self._ticked = 0, None
@@ -77,6 +82,8 @@ class DiffView(Pager):
 
     def on_resize(self) -> None:
         self.lay_out()
+        if self.label_of and self.prepared.starts and self._is_in_view(self.prepared.places_of(self.hunk)[:1]):
+            self.go_to_hunk(self.hunk)
 
     def on_focus(self) -> None:
         self.redraw()
@@ -115,8 +122,10 @@ class DiffView(Pager):
 
     def _show_status(self) -> None:
         title, name = self._caption
+        if self.label_of and self.prepared.starts:
+            name = self.label_of(self.hunk)[0]
         room = max(self.size.width - len(title) - 6, 12)
-        self.set_title(line(f"{title} ", tail(name, room)) if name else "", self._status())
+        self.set_title(line(title, " " * bool(title), tail(name, room)) if name else "", self._status())
 
     def _status(self) -> Content:
         prepared, facts = self.prepared, []
@@ -154,6 +163,8 @@ class DiffView(Pager):
             places = self.prepared.places_of(hunk)
             self.redraw_lines(range(self._places.y_of(places.start), self._places.y_of(places.stop)))
         self._show_status()
+        if self.label_of:
+            self.post_message(self.HunkMoved())
 
     def _scroll_to_line(self, y: int) -> None:
         self.scroll_to(y=y, animate=False, force=True, immediate=True)
@@ -204,7 +215,7 @@ class DiffView(Pager):
             return lines[found]
         top = self._places.place_at(self.scroll_offset.y)
         near = [lines[place] for place in places[max(top - places.start, 0) :][: self.size.height]]
-        return next((one for one in near if one.part), None) or next((one for one in near if one.sign != "@"), None)
+        return next((one for one in near if one.part), None) or next((one for one in near if one.sign == " "), None)
 
     # Searching.
 
@@ -239,7 +250,7 @@ class DiffView(Pager):
                 self._column = 0 if end <= self._room else max(start - self._room // 3, 0)
             if not 0 <= y - self.scroll_offset.y < self.size.height:
                 self._scroll_to_line(y - self.size.height // 3)
-            self.hunk = self.prepared.hunk_at(place)
+            self._move_cursor(self.prepared.hunk_at(place))
         self._show_again()
 
     # Drawing.
@@ -253,6 +264,8 @@ class DiffView(Pager):
         if self.prepared.lines[place].sign == "@":
             return self._heading(place, hunk, width, has_cursor=has_cursor)
         edge = text(("▌", ACCENT) if has_cursor else " ")
+        if self.prepared.lines[place].sign == "#":
+            return line(edge, (f" {self.prepared.lines[place].text}", f"italic {WARN}"))
         places, piece = self._places.at(number)
         if len(places) == 1:
             return edge + self._cell(place, piece, width - 1, is_old=False)
@@ -268,6 +281,10 @@ class DiffView(Pager):
 
     def _heading(self, place: int, hunk: int, width: int, *, has_cursor: bool) -> Content:
         style = f"bold {ACCENT}" if has_cursor else ACCENT
+        if self.label_of:
+            file, label = self.label_of(hunk)
+            start = line(("❯" if has_cursor else " ", style), (tail(file, width // 2), style), "  ", label, " ")
+            return text(start, ("─" * (width - start.cell_length - 1), f"{ACCENT} {MUTED}"))
         name = f"{'❯' if has_cursor else ' '}{self._tick_box(hunk)}hunk {hunk + 1:,} of {len(self.prepared.starts):,}"
         about = f"  {self.prepared.lines[place].text.strip()} ".ljust(width - len(name) - 1, "─")
         return text((name, style), (about, f"{ACCENT} {MUTED}"))

@@ -34,6 +34,9 @@ class Pager(LineCanvas, can_focus=True, inherit_bindings=False):
     BINDINGS = [*MOVEMENT_KEYS]
     ALLOW_SELECT = False
 
+    class Filled(Message):
+        pass
+
     def __init__(self, title: str = "", *, id: str | None = None) -> None:
         super().__init__(id=id, classes="pane")
         self.count = 0
@@ -52,6 +55,11 @@ class Pager(LineCanvas, can_focus=True, inherit_bindings=False):
         self.count, self._draw = count, draw
         self._fit_scroll_range()
         self.redraw()
+        self.post_message(self.Filled())
+
+    @property
+    def rows_needed(self) -> int:
+        return self.count or len(self._message_lines(self.size.width or 40))
 
     def _fit_scroll_range(self) -> None:
         """A new range lays the whole screen out again, which lines that need no scrolling are spared."""
@@ -161,8 +169,8 @@ class RowList(Pager):
         offset = event.get_content_offset(self)
         if offset and (row := (offset.y + self.scroll_offset.y) // self.row_height) < self.rows:
             self.move_to(row)
-            self._clicked(offset.x, event.chain)
+            self.clicked(row, offset.x, event.chain)
 
-    def _clicked(self, column: int, clicks: int) -> None:
+    def clicked(self, row: int, column: int, clicks: int) -> None:
         if clicks == 2 or self.one_click:
             self.post_message(self.Picked())

@@ -1,23 +1,26 @@
-"""How a project's log is drawn: its entries, and the files that each touched."""
+"""How a project's log is drawn, in straight columns."""
 
 from __future__ import annotations
 
-import os
 import time
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 from textual.content import Content
 
 from ckpt_tui.store.agents.kinds import marked
 from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.base.wording import count, one_line
-from ckpt_tui.store.facts.doubts import Certainty
+from ckpt_tui.store.facts.events import Author
 from ckpt_tui.store.queries.log import Entry, Kind
-from ckpt_tui.store.queries.touches import CHANGED, CREATED, DELETED, MOVED, Touch
-from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, fit, line, spread, tail
+from ckpt_tui.store.queries.touches import CHANGED, CREATED, DELETED, MOVED
+from ckpt_tui.widgets.peers import Peers
+from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, cut, fit, line, line_counts
 
 _ACTIONS = {CREATED: GOOD, CHANGED: WARN, DELETED: BAD, MOVED: ACCENT}
-_WHO = {Kind.OUTSIDE: WARN, Kind.RESTORE: GOOD, Kind.POINT: GOOD}
-_ROOM_FOR_A_SESSION = 60
+_WHO = {Kind.OUTSIDE: WARN, Kind.RESTORE: GOOD, Kind.POINT: GOOD, Kind.GIT: MUTED}
+_ROOM_FOR_A_SESSION = 44
+_FILES, _LINES = 9, 10
 
 
 def when(entry: Entry) -> str:
@@ -27,53 +30,61 @@ def when(entry: Entry) -> str:
     return time.strftime(form, then) + ("" if entry.is_dated else "?")
 
 
-def entry_row(entry: Entry, width: int, time_width: int, *, of_one_file: bool = False) -> Content:
-    left = line((f"{when(entry):<{time_width}} ", MUTED))
-    if entry.session_id is None:
-        left += line((f"{entry.who} ", _WHO[entry.kind]), entry.title)
-    else:
+class LogColumns:
+    """What the rows of one log have in common. Sessions with one title, as forks have, are told apart by their ids."""
+
+    def __init__(self, entries: Sequence[Entry], root: str, running: Collection[str]) -> None:
+        self._root, self._running = root, running
+        ends = [*entries[:1], *entries[-1:], *(entry for entry in entries[:200] if not entry.is_dated)]
+        self._time_width = max((len(when(entry)) for entry in ends), default=5)
+        self._number_width = max((len(entry.checkpoint) for entry in entries), default=1)
+        self._titles = {entry.session_id: entry.session_title for entry in entries if entry.session_id}
+        self._peers = Peers(self._titles.values())
+        self._sharing = Counter(self._titles.values())
+
+    def row(self, entry: Entry, lines: tuple[int, int], width: int, *, of_one_file: bool = False) -> Content:
+        left = line((f"{when(entry):<{self._time_width}} ", MUTED))
         if width >= _ROOM_FOR_A_SESSION:
-            left += fit(line((marked(entry.session_title, entry.transcript), ACCENT)), min(width // 5, 22)) + " "
-        else:
-            left += line((marked("", entry.transcript), ACCENT))
-        left += line((f"{entry.checkpoint} ", MUTED), entry.title)
-    action = entry.files[0].action if of_one_file else ""
-    right = line((action, _ACTIONS[action])) if of_one_file else _files(entry)
-    return spread(left, right, width, keep=width * 2 // 3)
+            left += fit(self._who(entry, self._who_width(width)), self._who_width(width)) + " "
+        left += line((f"{entry.checkpoint:>{self._number_width}} ", MUTED), (entry.title, _title_style(entry)))
+        action = entry.files[0].action if of_one_file else ""
+        files = line((f"{action:>{_FILES}}", _ACTIONS[action])) if of_one_file else _files(entry)
+        return _with_counts(left, files, lines, width)
+
+    def step_row(self, step: Entry, lines: tuple[int, int], width: int) -> Content:
+        indent = self._time_width + (self._who_width(width) + 1 if width >= _ROOM_FOR_A_SESSION else 0)
+        name = line((f"{'':<{indent}}  {step.checkpoint} ", MUTED))
+        what = line(("$ ", ACCENT), one_line(step.command)) if step.command else shown(step.files[0].path, self._root)
+        return _with_counts(line(name, what), _files(step), lines, width)
+
+    def _who_width(self, width: int) -> int:
+        return min(width // 5, 22)
+
+    def _who(self, entry: Entry, width: int) -> Content:
+        if entry.session_id is None:
+            is_a_persons = entry.kind is Kind.OUTSIDE and entry.author is Author.OUTSIDE
+            return line(("you" if is_a_persons else entry.who, _WHO[entry.kind]))
+        mark = line(("● " if entry.session_id in self._running else "", GOOD))
+        tag = line((f" {entry.session_id[-4:]}" if self._sharing[entry.session_title] > 1 else "", WARN))
+        room = width - mark.cell_length - tag.cell_length
+        title = marked(self._peers.shortened(entry.session_title, room), entry.transcript)
+        return line(mark, cut(line((title, ACCENT)), room), tag)
 
 
-def step_row(step: Entry, root: str, width: int, time_width: int) -> Content:
-    name = line((f"{'':<{time_width}}   {step.checkpoint} ", MUTED))
-    if step.command:
-        return spread(line(name, ("$ ", ACCENT), one_line(step.command)), _files(step), width, width * 2 // 3)
-    return name + touch_row(step.files[0], root, width - name.cell_length)
+def _title_style(entry: Entry) -> str:
+    return MUTED if entry.kind is Kind.GIT else ""
+
+
+def _with_counts(left: Content, files: Content, lines: tuple[int, int], width: int) -> Content:
+    counts = line_counts(*lines)
+    right = line(files, " " * max(_LINES - counts.cell_length, 1), counts) if width >= _ROOM_FOR_A_SESSION else files
+    return line(fit(left, width - right.cell_length - 1), " ", right)
 
 
 def _files(entry: Entry) -> Content:
-    files = entry.files
-    deleted = sum(touch.action == DELETED for touch in files)
-    if len(files) == 1:
-        return line((tail(os.path.basename(files[0].path), 20), BAD if deleted else MUTED))
-    if deleted:
-        return line((f"{deleted:,} of {len(files):,} deleted", BAD))
-    return line((count(len(files), "file") if files else "", MUTED))
-
-
-def touch_row(touch: Touch, root: str, width: int) -> Content:
-    action = line((f"{touch.action:<8}", _ACTIONS[touch.action]))
-    row = action + line(tail(shown(touch.path, root), width - action.cell_length))
-    return line(row, (f"  from {shown(touch.moved_from, root)}", MUTED)) if touch.moved_from else row
-
-
-def deleted_row(entry: Entry, touch: Touch, root: str, width: int, time_width: int) -> Content:
-    if touch.comes_back is None:
-        outlook = ("lost     ", BAD)
-    else:
-        outlook = ("uncertain", WARN) if touch.comes_back is Certainty.UNCERTAIN else ("saved    ", GOOD)
-    lead = line((f"{when(entry):<{time_width}} ", MUTED), outlook, " ")
-    name = lead + line(tail(shown(touch.path, root), (width - lead.cell_length) * 2 // 3))
-    cause = f"$ {one_line(entry.command)}" if entry.command else entry.who
-    return spread(name, line((cause, MUTED)), width, keep=name.cell_length)
+    """Red if one was deleted."""
+    words = count(len(entry.files), "file") + " " * (len(entry.files) == 1) if entry.files else ""
+    return line((f"{words:>{_FILES}}", BAD if any(touch.action == DELETED for touch in entry.files) else MUTED))
 
 
 def entry_note(entry: Entry) -> str:

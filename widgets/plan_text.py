@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from textual.content import Content
 
 from ckpt_tui.store.base.paths import inside, shown
 from ckpt_tui.store.base.wording import count, one_line, some
-from ckpt_tui.store.facts.doubts import Certainty
-from ckpt_tui.store.restore.apply import rehearse
 from ckpt_tui.store.restore.plan import ROLL_FORWARD, Item, Mention, Plan, Purpose, Report
-from ckpt_tui.store.restore.skip_rows import SkipRow, skip_rows
-from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line, lines
+from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line
 
 Thing = TypeVar("Thing")
 _MOST_LISTED = 200
-_MOST_NAMED = 40
-_VERBS = {"change": ("restore ", WARN), "create": ("recreate", GOOD), "delete": ("delete  ", BAD)}
+_MOST_NAMED = 20
 _PURPOSES = {Purpose.UNDO: "Undo", Purpose.RECOVER: "Recover", Purpose.REVERT: "Revert", Purpose.CHECKOUT: "Check out"}
 
 
@@ -73,8 +68,9 @@ def item_notes(item: Item, root: str) -> list[Content]:
         notes.append(line((f"Skipped: {item.blocked}.", BAD)))
     elif item.reason:
         notes.append(line((f"Left out unless you tick it: {item.reason}.", WARN)))
-    if item.rebuilt and item.target and not item.blocked:
-        notes.append(line((f"Rebuilt from: {item.evidence}.", MUTED)))
+    if item.evidence and item.target and not item.blocked:
+        sureness = "" if item.note or item.doubt else f"; {item.certainty.value}"
+        notes.append(line((f"{'Rebuilt from' if item.rebuilt else 'From'}: {item.evidence}{sureness}.", MUTED)))
     if not inside(item.path, root):
         notes.append(line((f"Outside the project: {item.path}", WARN)))
     if item.note:
@@ -82,47 +78,20 @@ def item_notes(item: Item, root: str) -> list[Content]:
     return notes
 
 
-def confirmation(plan: Plan, chosen: Collection[str], *, new_session: bool) -> Content:
-    rows = [line((plan.title, STRONG)), line((f"in {plan.root}", MUTED))]
-    writes = [item for item in plan.items if item.path in chosen]
-    if plan.purpose is Purpose.CHECKOUT:
-        rows.append(line(f"  {count(len(writes), 'file')}"))
-        writes = [item for item in writes if item.certainty is not Certainty.EXACT]
-    if len(writes) > _MOST_LISTED:
-        totals = Counter(_VERBS[item.action][0].strip() for item in writes)
-        rows.append(line("In all: ", ", ".join(f"{verb} {count(n, 'file')}" for verb, n in totals.items())))
-    rows += some_rows(writes, lambda i: line("  ", _VERBS[i.action], " ", shown(i.path, plan.root), _remark(i)))
-    rows += _skips(rehearse(plan, chosen), "skip    ")
-    if any(item.needs and item.path not in chosen for item in plan.items):
-        rows.append(line(("  To include a skipped file, press n, and tick it with Space.", ACCENT)))
-    if new_session:
-        rows.append(line("  A new session is written; the original stays as it is."))
-    elif plan.session and not any(item.blocked for item in plan.session.items):
-        going = any(item.action == "delete" for item in plan.session.items)
-        rows.append(line(f"  The session {plan.session.id[:8]} is {'removed, unused' if going else 'written again'}."))
-    warnings = cautions(plan)
-    if plan.is_redo:
-        warnings.append(line(("This takes back the last undo. The history can undo an earlier restore.", WARN)))
-    if warnings:
-        rows += [line(""), *warnings]
-    return lines(*rows, "", ("Whatever this replaces is saved first, so it can be undone.", MUTED))
-
-
-def _remark(item: Item) -> Content:
-    remark = item.reason or item.note
-    return line((f"  only {item.portion}" if item.portion else "", ACCENT), (f"  {remark}" if remark else "", WARN))
-
-
-def _skips(report: Report, verb: str) -> list[Content]:
-    def draw(row: SkipRow) -> Content:
-        return line("  ", (verb, BAD), " ", row.subject, (f": {row.skip.reason}", MUTED))
-
-    return some_rows(skip_rows(report), draw)
+def by_words(pairs: Iterable[tuple[str, str]], root: str) -> dict[str, list[str]]:
+    """Takes paths with something to say of each, and gives each saying once, with the names of its files."""
+    names: dict[str, list[str]] = {}
+    for path, words in pairs:
+        names.setdefault(words, []).append(shown(path, root))
+    return names
 
 
 def report_rows(report: Report) -> list[Content]:
     plan = report.plan
-    rows = _skips(report, "skipped ")
+    rows = some_rows(
+        list(by_words(report.skipped, plan.root).items()),
+        lambda skips: line("  ", ("skipped ", BAD), " ", some(skips[1], _MOST_NAMED), (f": {skips[0]}", MUTED)),
+    )
     portions = {item.path: item.portion for item in plan.items if item.portion}
     rows += some_rows(
         [path for path in report.restored if path in portions],

@@ -20,17 +20,18 @@ class Prose(Widget):
         self.content = content
         self.refresh(layout=True)
 
-    def _wrapped(self, width: int) -> list[Content]:
-        rows = []
-        for row in self.content.split(allow_blank=True):
-            indent = len(row.plain) - len(row.plain.lstrip(" "))
-            hang = min(indent + _HANG if indent or row.plain.startswith(("⚠", "✔", "$")) else 0, width // 2)
-            first, *rest = row[indent:].wrap(max(width - hang, 1)) or [Content("")]
-            rows += [" " * indent + first, *(" " * hang + part for part in rest)]
-        return rows
-
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._wrapped(width))
+        return len(wrapped(self.content, width))
 
     def render(self) -> Content:
-        return Content("\n").join(self._wrapped(self.size.width))
+        return Content("\n").join(wrapped(self.content, self.size.width))
+
+
+def wrapped(content: Content, width: int) -> list[Content]:
+    rows = []
+    for row in content.split(allow_blank=True):
+        indent = len(row.plain) - len(row.plain.lstrip(" "))
+        hang = min(indent + _HANG if indent or row.plain.startswith(("⚠", "✔", "$")) else 0, width // 2)
+        first, *rest = row[indent:].wrap(max(width - hang, 1)) or [Content("")]
+        rows += [" " * indent + first, *(" " * hang + part for part in rest)]
+    return rows

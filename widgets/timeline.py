@@ -19,7 +19,7 @@ _Entry = Checkpoint | str
 
 class Timeline(RowList):
     def __init__(self) -> None:
-        super().__init__("Go back to before", id="timeline")
+        super().__init__("Go back to before", id="moments")
         self.previous = ""
         self._session = Session("", "")
         self._prompts = prompts_of(self._session)

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from ckpt_tui.app.cli.terminal import DONE, FAILED, Terminal, table
-from ckpt_tui.app.keys import checked_keymap
+from ckpt_tui.app.keys import checked_keymap, outdated_keys
 from ckpt_tui.store.agents.claude.releases import cautions
 from ckpt_tui.store.agents.codex.layout import has_threads
 from ckpt_tui.store.agents.kinds import Agent
@@ -109,7 +109,8 @@ def _journal(terminal: Terminal) -> Iterator[Finding]:
 
 def _settings(terminal: Terminal) -> Iterator[Finding]:
     path = terminal.places.settings
-    checked_keymap(load_settings(path).keys, path)
+    checked_keymap(keys := load_settings(path).keys, path)
+    yield from ((NOTE, words) for words in outdated_keys(keys))
     yield OK, str(path) if path.exists() else f"the defaults; {path} would change them"
 
 

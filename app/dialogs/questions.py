@@ -85,14 +85,14 @@ class Confirm(Dialog[bool]):
 
 
 class Ask(Dialog[str]):
-    def __init__(self, title: str, about: str, value: str = "", verb: str = "OK") -> None:
+    def __init__(self, title: str, about: str, value: str = "", verb: str = "OK", most: int = 0) -> None:
         super().__init__(title, f"enter {verb} · esc never mind")
-        self._about, self._value = about, text(value).plain
+        self._about, self._value, self._most = about, text(value).plain, most
 
     def compose(self) -> ComposeResult:
         with self.frame():
             yield Static(text(self._about))
-            yield Input(self._value)
+            yield Input(self._value, max_length=self._most)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.action_answer(event.value.strip())

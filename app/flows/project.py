@@ -11,13 +11,15 @@ from ckpt_tui.app.dialogs.choosing import FileChooser
 from ckpt_tui.app.dialogs.questions import Ask, Choice, Confirm, Menu
 from ckpt_tui.app.flows.restoring import confirm_and_apply
 from ckpt_tui.app.pages.page import Page
-from ckpt_tui.app.requests import OpenPreview, Origin, Place
+from ckpt_tui.app.requests import OpenPreview, Origin, Place, RestorePiece, SayDone
 from ckpt_tui.store.agents.session import Session
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.paths import inside
 from ckpt_tui.store.base.wording import ago, count, one_line, short_id
-from ckpt_tui.store.bisecting.starts import starts_for
+from ckpt_tui.store.bisecting.starts import starts_for, tests_run_in
 from ckpt_tui.store.evidence.project import Project
+from ckpt_tui.store.git.worktrees import project_of
+from ckpt_tui.store.notes import outbox
 from ckpt_tui.store.plans.checkout import plan_checkout
 from ckpt_tui.store.plans.points import plan_point
 from ckpt_tui.store.plans.recover import plan_recover
@@ -29,17 +31,15 @@ from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.store.snapshots.points import find_point
 from ckpt_tui.widgets.text import MUTED, WARN, line, lines
 
-WITH_NOW, WITH_THE_MARK, MARK = range(3)
 
-
-def recover(page: Page, request: requests.Recover) -> OpenPreview:
+def recover(page: Page, request: requests.Recover) -> OpenPreview | RestorePiece:
     def make_plan(wanted: StillWanted) -> Plan:
         chronicle = Chronicle(page.places, request.folder)
         moment = moment_of(page.places, request.moment, chronicle.root) if request.moment else None
         plan = plan_recover(chronicle, os.path.normpath(os.path.join(chronicle.root, request.path)), moment, wanted)
         return _narrowed(plan, request.only)
 
-    return OpenPreview(make_plan)
+    return RestorePiece(make_plan, request.verb) if request.verb else OpenPreview(make_plan)
 
 
 def _narrowed(plan: Plan, paths: tuple[str, ...]) -> Plan:
@@ -51,14 +51,16 @@ def _narrowed(plan: Plan, paths: tuple[str, ...]) -> Plan:
 
 
 def go_to_point(page: Page, folder: str, point_id: str) -> OpenPreview:
-    return OpenPreview(lambda wanted: plan_point(page.places, find_point(page.places, folder, point_id)), None, True)
+    return OpenPreview(lambda wanted: plan_point(page.places, find_point(page.places, folder, point_id)))
 
 
-async def revert(page: Page, transcript: str, name: str, path: str | None) -> OpenPreview:
+async def revert(page: Page, transcript: str, name: str, path: str | None) -> OpenPreview | RestorePiece:
     session = await page.work(lambda wanted: page.shared.load(transcript))
     project, checkpoint = Project(page.places, session), checkpoint_in(session, name)
     origin = Origin(project, checkpoint)
-    return OpenPreview(lambda wanted: _narrowed(plan_revert(project, checkpoint), (path,) if path else ()), origin)
+    if path:
+        return RestorePiece(lambda wanted: _narrowed(plan_revert(project, checkpoint), (path,)), origin=origin)
+    return OpenPreview(lambda wanted: plan_revert(project, checkpoint), origin)
 
 
 async def which_file(page: Page, title: str, folder: str, typed: str) -> str | None:
@@ -71,26 +73,35 @@ async def which_file(page: Page, title: str, folder: str, typed: str) -> str | N
     return await page.work(lambda wanted: chronicle.path_meant_by(chosen, chronicle.root)) if chosen else None
 
 
-async def compare(page: Page, place: Place) -> requests.OpenCompare | None:
-    marked = page.shared.marked
-    is_here = marked is not None and (inside(marked.folder, place.folder) or inside(place.folder, marked.folder))
-    choices = [
-        Choice("With now", "the files as they are"),
-        Choice("With the marked moment", marked.words if marked else "", "" if is_here else "none is marked yet"),
-        Choice("Mark this moment", "then go to another, in any session, and compare from there"),
-    ]
-    choice = await page.ask(Menu(f"Compare {place.words}", choices, WITH_THE_MARK if is_here else WITH_NOW))
-    if choice == WITH_NOW:
-        return requests.OpenCompare(place, Place(place.folder, "now", "now"))
-    if choice == WITH_THE_MARK and marked:
-        return requests.OpenCompare(marked, place)
-    if choice == MARK:
+def tick(page: Page, place: Place) -> requests.OpenCompare | None:
+    first, page.shared.marked = page.shared.marked, None
+    if first == place:
+        page.say("Unticked.")
+    elif first and (inside(first.folder, place.folder) or inside(place.folder, first.folder)):
+        return requests.OpenCompare(first, place)
+    else:
         page.shared.marked = place
-        page.say(f"Marked. Go to another moment, and press {page.key_for('compare')}.")
+        page.say(f"Ticked {place.words}. Tick another moment or session to compare the two.")
     return None
 
 
-async def check_out(page: Page, place: Place, typed: str) -> requests.OpenResult | None:
+async def copy_note(page: Page, folder: str) -> None:
+    """With nothing new, the last one again."""
+    data, root = page.places.data, project_of(folder)
+
+    def is_here(note: outbox.Note) -> bool:
+        return inside(note.root, root)
+
+    if note := await page.change(lambda wanted: outbox.take(data, is_here)):
+        page.copy(note, "the note; paste it into your next prompt")
+        page.reload()
+    elif note := await page.work(lambda wanted: outbox.last_taken(data, is_here)):
+        page.copy(note, "the last note again")
+    else:
+        page.say("The model has nothing to be told.")
+
+
+async def check_out(page: Page, place: Place, typed: str) -> requests.OpenResult | SayDone | None:
     about = f"A new folder for the whole project as of {place.words}. The project itself stays as it is."
     folder = typed or await page.ask(Ask("Check out", about, f"{place.folder}-then", "check out"))
     if not folder:
@@ -113,7 +124,10 @@ async def bisect(page: Page, session: Session, typed: str) -> requests.OpenBisec
         "Your test command, such as `npm test`. It is run several times in a scratch copy, "
         "so nothing in the project changes."
     )
-    command = typed or await page.ask(Ask("Find what broke it", about, page.shared.test_command, "run"))
+    offered = "" if typed else page.shared.test_command or await _choose_a_test(page, session)
+    if offered is None:
+        return None
+    command = typed or await page.ask(Ask("Find what broke it", about, offered, "run"))
     if not command:
         return None
     page.shared.test_command = command
@@ -121,6 +135,15 @@ async def bisect(page: Page, session: Session, typed: str) -> requests.OpenBisec
     choices = [Choice(start.words, f'before "{one_line(start.prompt, 40)}", {ago(start.time)}') for start in starts]
     place = await page.ask(Menu("When did it last pass?", choices)) if len(starts) > 1 else 0
     return None if place is None else requests.OpenBisect(session, command, starts[place].time)
+
+
+async def _choose_a_test(page: Page, session: Session) -> str | None:
+    """It is only offered: what runs is what the user then confirms."""
+    tests = await page.work(lambda wanted: tests_run_in(Chronicle(page.places, session.cwd)))
+    if len(tests) < 2:
+        return "".join(tests)
+    place = await page.ask(Menu("Which test? The sessions ran these", [*map(Choice, tests), Choice("Another")]))
+    return None if place is None else [*tests, ""][place]
 
 
 async def commits(page: Page, project: Project, typed: str) -> None:

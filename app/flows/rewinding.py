@@ -6,7 +6,7 @@ from ckpt_tui.app.dialogs.questions import Ask, Choice, Confirm, Menu
 from ckpt_tui.app.dialogs.working import Working
 from ckpt_tui.app.flows.restoring import NONE_TICKED, confirm_and_apply, write
 from ckpt_tui.app.pages.page import Page
-from ckpt_tui.app.requests import OpenResult, Origin
+from ckpt_tui.app.requests import OpenResult, Origin, SayDone
 from ckpt_tui.store.agents.kinds import Ability, why_unable
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.wording import count, one_line
@@ -24,7 +24,7 @@ NOT_IN_DEMO = "the demo does not start your real Claude Code"
 
 async def offer_actions(
     page: Page, project: Project, checkpoint: Checkpoint, plan: Plan | None, ticked: set[str], why_no_plan: str
-) -> OpenResult | None:
+) -> OpenResult | SayDone | None:
     places, session, turn = page.places, project.session, checkpoint.turn
     origin = Origin(project, checkpoint)
     before = f'"{one_line(turn.text, 50)}"'

@@ -13,32 +13,16 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
-from ckpt_tui.app.keys import ACTIONS, MOVEMENT, action_of, clashes
+from ckpt_tui.app.keys import ACTIONS, MOVEMENT, TASKS, action_of, clashes
 from ckpt_tui.app.pages.jobs import CHANGE, Flow, JobScreen
-from ckpt_tui.app.requests import Request
+from ckpt_tui.app.requests import Request, Undo
 from ckpt_tui.app.shared import Shared
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.widgets.key_bar import KeyBar
-from ckpt_tui.widgets.text import ACCENT, MUTED, Part, bar, cut, fit, line, lines
+from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, Part, bar, cut, fit, line, lines
 
-_NOT_COMMANDS = {
-    "palette",
-    "back",
-    "pane",
-    "open",
-    "expand",
-    "collapse",
-    "fold_steps",
-    "tick",
-    "unfold",
-    "keep_all",
-    "bring_back",
-    "go_back",
-    "why",
-    "next_author",
-    "stop",
-}
-_WAYS_OUT = ("back", "stop", "keep_all", "quit")
+_NOT_COMMANDS = {"palette", "back", "pane", "open", "unfold", "fold", "tick"}
+_WAYS_OUT = ("back", "quit", "picker_quit")
 _QUIET_SECONDS, _LOOK_SECONDS = 0.6, 0.2
 
 
@@ -75,6 +59,11 @@ class Page(JobScreen, inherit_bindings=False):
 
     def reload(self) -> None:
         """Called after a command has changed the store or the disk."""
+
+    def show_done(self, words: str) -> None:
+        """After a small write that went well."""
+        self.reload()
+        self.say(words)
 
     def compose(self) -> ComposeResult:
         yield Static(id="heading", classes="notice")
@@ -188,16 +177,23 @@ class Page(JobScreen, inherit_bindings=False):
     def action_help(self) -> None:
         from ckpt_tui.app.dialogs.questions import Notice
 
-        keys, rows = self._keys(lambda name: name), {}
+        keys, rows = self._keys(lambda name: name), []
         width = min(self.size.width * 96 // 100, 100) - 6
-        for _, binding, _, _ in self.active_bindings.values():
-            name = binding.id
-            if name:
-                about = ACTIONS[name].about if name in ACTIONS else binding.description
-                key = fit(line((" ".join(keys[name]), f"bold {ACCENT}")), 10)
-                rows[name] = cut(key + line(about.partition(":")[0], (f"  {name}", MUTED)), width)
-        ordered = [rows[name] for name in sorted(rows, key=lambda name: name not in ACTIONS)]
-        self.app.push_screen(Notice("Keys", lines(*ordered), "dim names are for [keys] in config.toml · esc close"))
+        moves = {b.id: b.description for _, b, _, _ in self.active_bindings.values() if b.id and b.id in MOVEMENT}
+        tasks = {task: {name: one.about for name, one in actions.items()} for task, actions in TASKS.items()}
+        for task, abouts in (tasks | {"Move": moves}).items():
+            names = [name for name in abouts if name in keys]
+            rows += [line(""), line((task, STRONG))] if names else []
+            for name in names:
+                key = fit(line((f" {' '.join(keys[name])}", f"bold {ACCENT}")), 11)
+                rows.append(cut(key + line(abouts[name].partition(":")[0], (f"  {name}", MUTED)), width))
+        self.app.push_screen(Notice("Keys", lines(*rows[1:]), "dim names are for [keys] in config.toml · esc close"))
+
+    def action_undo(self) -> None:
+        self.request(Undo())
+
+    def action_redo(self) -> None:
+        self.request(Undo(is_redo=True))
 
     async def action_palette(self) -> None:
         from ckpt_tui.app.dialogs.choosing import Palette

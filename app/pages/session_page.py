@@ -80,7 +80,13 @@ class SessionPage(Page):
         self._request_on_session(lambda session: requests.OpenDebugLog(session.id))
 
     def action_changes(self) -> None:
-        self._request_on_project(requests.OpenChanges)
+        self._request_on_session(lambda one: requests.OpenRewind(one.transcript, one.turns[0].id if one.turns else ""))
+
+    def action_review(self, since: str = "") -> None:
+        self.request(requests.OpenReview(self.folder_of_interest(), since))
+
+    def action_note(self) -> None:
+        self.request(requests.CopyNote(self.folder_of_interest()))
 
     def action_project(self) -> None:
         self.request(requests.OpenLog(self.folder_of_interest()))
@@ -103,17 +109,17 @@ class SessionPage(Page):
         path = path or self.selected_file() or ""
         self.request(requests.FindFile("Who wrote each line", self.folder_of_interest(), path, requests.OpenBlame))
 
-    def _request_on_moment(self, make: Callable[[requests.Place], requests.Request]) -> None:
+    def request_on_moment(self, make: Callable[[requests.Place], requests.Request]) -> None:
         if place := self.selected_moment():
             self.request(make(place))
         else:
             self.complain(f"That needs a moment. Choose one on the project's timeline: {self.key_for('project')}.")
 
     def action_compare(self) -> None:
-        self._request_on_moment(requests.Compare)
+        self.request_on_moment(lambda place: requests.OpenCompare(place, place._replace(moment="now", words="now")))
 
     def action_checkout(self, folder: str = "") -> None:
-        self._request_on_moment(lambda place: requests.CheckOut(place, folder))
+        self.request_on_moment(lambda place: requests.CheckOut(place, folder))
 
     def action_bisect(self, command: str = "") -> None:
         self._request_on_session(lambda session: requests.Bisect(session, command))
@@ -138,6 +144,3 @@ class SessionPage(Page):
 
     def action_history(self) -> None:
         self.request(requests.OpenHistory())
-
-    def action_undo(self) -> None:
-        self.request(requests.Undo())

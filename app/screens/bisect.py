@@ -34,7 +34,7 @@ _WORTH_TIMING = 5
 
 
 class BisectScreen(Page):
-    BINDINGS = [*bind("bisect_revert go_to_moment bisect pane stop back help", "revert palette quit")]
+    BINDINGS = [*bind("revert go_to_moment bisect pane back help", "undo redo palette quit")]
 
     def __init__(self, shared: Shared, session: Session, command: str, since: float) -> None:
         super().__init__(shared)
@@ -121,15 +121,19 @@ class BisectScreen(Page):
         stop = self._search.state.first_bad
         if action in ("revert", "go_to_moment"):
             return bool(stop and stop.checkpoint)
-        if action == "bisect":
-            return not (stop or self.is_busy("bisect"))
-        return self.is_busy("bisect") == (action == "stop") if action in ("stop", "back") else True
+        return action != "bisect" or not (stop or self.is_busy("bisect"))
 
     def action_bisect(self, command: str = "") -> None:
         self.request(requests.Bisect(self._session, command))
 
-    def action_stop(self) -> None:
-        self._is_stopping = True
+    def keys_that_matter(self, usual: dict[str, str]) -> dict[str, str]:
+        return usual | {"back": "Stop"} if self.is_busy("bisect") else usual
+
+    def action_back(self) -> None:
+        if self.is_busy("bisect"):
+            self._is_stopping = True
+        else:
+            super().action_back()
 
     def action_revert(self) -> None:
         stop = self._search.state.first_bad

@@ -33,7 +33,7 @@ _NO_SESSION = {
 
 
 class BlameScreen(SessionPage):
-    BINDINGS = [*bind("why revert next_author search file_log back help", "next_match undo picker_palette quit")]
+    BINDINGS = [*bind("open revert next_hunk search file_log back help", "read next_match undo redo palette quit")]
 
     def __init__(self, shared: Shared, path: str) -> None:
         super().__init__(shared)
@@ -71,7 +71,7 @@ class BlameScreen(SessionPage):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("why", "revert", "next_author", "search", "next_match") and not self.lines:
+        if action in ("open", "read", "revert", "next_hunk", "search", "next_match") and not self.lines:
             return False
         return bool(super().check_action(action, parameters))
 
@@ -120,13 +120,16 @@ class BlameScreen(SessionPage):
             )
         return self.credit
 
-    def action_why(self) -> None:
+    def action_read(self) -> None:
         credit = self._of_a_session()
         if credit and credit.session and credit.checkpoint:
             session, turn = credit.session, credit.checkpoint.turn
             self.request(requests.OpenReader(session.transcript, session.title, turn.id, credit.actor.ended))
 
-    on_row_list_picked = action_why
+    action_open = on_row_list_picked = action_read
+
+    def keys_that_matter(self, usual: dict[str, str]) -> dict[str, str]:
+        return usual | {"open": "Why"}
 
     def action_revert(self) -> None:
         credit = self._of_a_session()
@@ -137,7 +140,7 @@ class BlameScreen(SessionPage):
         """The lines after the cursor's, round to it again."""
         return [(self.list.cursor + step) % len(self.lines) for step in range(1, len(self.lines) + 1)]
 
-    def action_next_author(self) -> None:
+    def action_next_hunk(self) -> None:
         for number in self._onwards():
             credit = self.lines[number][1]
             if credit.actor.author is not Author.EARLIER and (number == 0 or credit is not self.lines[number - 1][1]):

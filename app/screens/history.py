@@ -26,7 +26,7 @@ from ckpt_tui.widgets.text import BAD, GOOD, MUTED, STRONG, WARN, line, spread, 
 
 
 class HistoryScreen(Page):
-    BINDINGS = [*bind("undo back help", "open pane palette quit")]
+    BINDINGS = [*bind("undo back help", "open redo pane palette quit")]
 
     def __init__(self, shared: Shared) -> None:
         super().__init__(shared)
@@ -40,6 +40,9 @@ class HistoryScreen(Page):
         yield Panes(self.list, self.details, id="panes")
 
     def on_screen_resume(self) -> None:
+        self.reload()
+
+    def reload(self) -> None:
         places = self.places
         self.set_heading(("History", STRONG))
         self.background("rows", lambda wanted: Journal(places).headings[::-1], self._loaded)

@@ -24,36 +24,39 @@ from ckpt_tui.store.agents.running import running_sessions
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.files import names_in
-from ckpt_tui.store.base.wording import count, size
+from ckpt_tui.store.base.wording import count, one_line, size
 from ckpt_tui.store.index.scope import EVERYTHING, WORKTREE, WORKTREES, Scope
 from ckpt_tui.store.index.search import MAX_QUERY
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.rows import SessionColumns, SessionName, hit_row, session_row
-from ckpt_tui.widgets.session_preview import SessionPreview
+from ckpt_tui.widgets.session_preview import Previewed, SessionPreview
 from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, WARN, bar, line
 
 if TYPE_CHECKING:
     from ckpt_tui.app.starting import Matches
     from ckpt_tui.store.agents.session import Session
+    from ckpt_tui.store.index.catalog import SessionRow
 
 _FOLLOW_SECONDS, _STALE_SECONDS = 2, 10
 _FIRST_ROWS_SECONDS = 0.15
 _MAX_PREVIEWED = 60_000_000
 _BAR = 20
+# What takes the whole history to tell waits for this long, in case the user is only passing through.
+_REST_SECONDS = 0.3
 _WITHIN_A_WORD = 0.4
-_NEED_A_SESSION = ("open", "help_me", "read")
+_NEED_A_SESSION = ("open", "help_me", "picker_read", "tick")
 
 
 class PickerScreen(SessionPage):
     BINDINGS = [
-        *bind("open help_me expand project read picker_resume picker_palette all_projects agent help"),
-        *bind("", "search collapse rename all_worktrees this_branch picker_undo picker_copy_command pin back"),
+        *bind("open review help_me unfold project picker_quit picker_read picker_resume palette all_projects agent"),
+        *bind("help", "search tick fold rename all_worktrees this_branch picker_undo copy_command pin back"),
     ]
 
     def __init__(self, shared: Shared) -> None:
         super().__init__(shared)
-        self.sessions, self.preview = RowList(id="sessions"), SessionPreview()
+        self.sessions, self.preview = RowList(id="sessions"), SessionPreview(shared.settings.commands_outside)
         self.listing: Listing | None = None
         self.entries: list[Entry] = []
         self._columns = SessionColumns([], with_project=False)
@@ -64,6 +67,7 @@ class PickerScreen(SessionPage):
         self._previewed: tuple[str, int, str] | None = None
         self._settled = self._from_top = self._could_expand = False
         self._last_key = "", 0.0
+        self._to_review = ""
 
     def body(self) -> ComposeResult:
         yield Static(id="search", classes="notice")
@@ -119,6 +123,31 @@ class PickerScreen(SessionPage):
         self._previewed = None
         self._list()
         self._follow()
+        self._count_new_hunks()
+
+    def on_screen_suspend(self) -> None:
+        self.cancel("unreviewed")
+        self.cancel("work")
+
+    def _count_new_hunks(self) -> None:
+        def work(wanted: StillWanted) -> str:
+            time.sleep(_REST_SECONDS)
+            if not wanted():
+                return ""
+            from ckpt_tui.store.review.changes import review_of
+            from ckpt_tui.store.review.marks import kept_in
+
+            review = review_of(self.places, self.scope.project, wanted=wanted)
+            kept = kept_in(self.places, review.root)
+            new = sum(not hunk.is_among(kept) for hunk in review.hunks)
+            return f"{count(len(review.files), 'file')} uncommitted, {count(new, 'hunk')} new" if review.files else ""
+
+        def done(words: str) -> None:
+            self._to_review = words
+            self._show_heading()
+
+        if self.scope.in_git and self.is_active:
+            self.background("unreviewed", work, done, lambda error: None)
 
     def _index_first_time(self, wanted: StillWanted) -> None:
         """This project's sessions come first; the rest fill in behind them."""
@@ -146,6 +175,7 @@ class PickerScreen(SessionPage):
 
         self._progress, self._settled = 1.0, True
         self._list()
+        self._count_new_hunks()
         self.background("start", lambda wanted: carry_out_start(self.shared, self.scope), self._started)
 
     def _started(self, matches: Matches) -> None:
@@ -161,7 +191,13 @@ class PickerScreen(SessionPage):
 
     def _follow(self) -> None:
         if self.is_active and self._settled and not self.is_busy("index"):
-            self.background("index", self._anything_new, lambda changed: self._list() if changed else None)
+            self.background("index", self._anything_new, self._looked)
+
+    def _looked(self, has_news: bool) -> None:
+        if has_news:
+            self._list()
+            if not self.is_busy("unreviewed"):
+                self._count_new_hunks()
 
     def _anything_new(self, wanted: StillWanted) -> bool:
         """Ages change too, and so may the index, by another instance; a list that is old enough is renewed anyway."""
@@ -212,7 +248,7 @@ class PickerScreen(SessionPage):
         if self.scope.agent:
             return f"No sessions of {self.scope.agent.product} here.\n\nPress {self.key_for('agent')} to change agents."
         if not ((store / "projects").is_dir() or self._has_codex):
-            advice = "Set CLAUDE_CONFIG_DIR if it is elsewhere, or press esc and try `ckpt-tui demo`."
+            advice = "Set CLAUDE_CONFIG_DIR if it is elsewhere, or quit and try `ckpt-tui demo`."
             return f"There is no Claude Code store at {store}.\n\n{advice}"
         if not self._settled:
             return "Looking for sessions…"
@@ -233,9 +269,10 @@ class PickerScreen(SessionPage):
         if self.listing:
             facts.append(count(self.listing.count, "session"))
         indexing = f"   indexing {bar(self._progress, _BAR)}" if self._progress < 1 else ""
-        self.set_heading((scope.name, STRONG), "".join(f" · {fact}" for fact in facts), (indexing, ACCENT))
-        hint = line(("/ ", ACCENT), ("type to search prompts, replies and file names", MUTED))
-        typed = line(("/ ", f"bold {ACCENT}"), self.sought or "", ("▏", ACCENT))
+        to_review = f" · {self._to_review}" if self._to_review else ""
+        self.set_heading((scope.name, STRONG), "".join(f" · {fact}" for fact in facts), (to_review + indexing, ACCENT))
+        hint = line(("› ", ACCENT), ("type to search prompts, replies, files, commands and code", MUTED))
+        typed = line(("› ", f"bold {ACCENT}"), self.sought or "", ("▏", ACCENT))
         self.set_notice("#search", [hint if self.sought is None else typed])
 
     def _draw(self, number: int, width: int) -> Content:
@@ -264,7 +301,7 @@ class PickerScreen(SessionPage):
         return hit.prompt if hit else ""
 
     def on_row_list_moved(self) -> None:
-        if self._could_expand != self.check_action("expand", ()):
+        if self._could_expand != self.check_action("unfold", ()):
             self._could_expand = not self._could_expand
             self.refresh_bindings()
         row = self.entry.row if self.entry else None
@@ -273,6 +310,7 @@ class PickerScreen(SessionPage):
             return
         self._previewed = showing
         self.cancel("preview")
+        self.cancel("work")
         if row and row.size < 0:  # it is so large that it takes several passes
             self.preview.show_nothing("This session is still being indexed. Press enter to open it.")
         elif not row or row.size > _MAX_PREVIEWED:
@@ -280,26 +318,40 @@ class PickerScreen(SessionPage):
         else:
             self.background(
                 "preview",
-                lambda wanted: self._load_preview(row.transcript, wanted),
+                lambda wanted: self._load_preview(row, wanted),
                 self._show_preview,
                 lambda error: self.preview.show_nothing(str(error)),
             )
 
-    def _load_preview(self, transcript: str, wanted: StillWanted) -> Session | None:
+    def _load_preview(self, row: SessionRow, wanted: StillWanted) -> tuple[Session, str] | None:
         time.sleep(0.04)  # a cursor that is only passing by loads nothing
         if not wanted():
             return None
         from ckpt_tui.store.queries.summary import turn_facts
 
-        session = self.shared.load(transcript, wanted)
+        session = self.shared.load(row.transcript, wanted)
         for turn in takewhile(lambda _: wanted(), session.turns[-50:]):
             turn_facts(turn, self.shared.settings.commands_outside)
-        return session
+        return session, self.shared.catalog.last_reply(row)
 
-    def _show_preview(self, session: Session | None) -> None:
-        if session and self.listing and self.entry:
-            departure = self.listing.departures.get(self.entry.row.file)
-            self.preview.show_session(session, self.shared.settings.commands_outside, self._hit_prompt(), departure)
+    def _show_preview(self, loaded: tuple[Session, str] | None) -> None:
+        if not (loaded and self.listing and self.entry):
+            return
+        previewed = Previewed(*loaded, self._hit_prompt(), self.listing.departures.get(self.entry.row.file))
+        self.preview.show_session(previewed)
+
+        def with_its_work(wanted: StillWanted) -> Previewed:
+            time.sleep(_REST_SECONDS)
+            if not wanted():
+                return previewed
+            from ckpt_tui.store.evidence.project import Project
+            from ckpt_tui.store.queries.work import work_of
+
+            work = work_of(Project(self.places, previewed.session, self.moved_root()), wanted)
+            return previewed._replace(work=work.as_logged(previewed.session))
+
+        if self.is_active:
+            self.background("work", with_its_work, self.preview.show_session, lambda error: None)
 
     def is_ready_for(self, key: str) -> bool:
         """Typing never waits, but what is done with the results does."""
@@ -328,7 +380,7 @@ class PickerScreen(SessionPage):
         if self.sought is not None:
             typed = _edited(self.sought, event)
         elif bound:
-            typed = "" if bound.binding.id == "search" else None
+            typed = None
         else:
             so_far = last_letter if within_a_word and event.is_printable else ""
             typed = _edited(so_far, event) or None
@@ -346,11 +398,27 @@ class PickerScreen(SessionPage):
         self._list(from_top=bool(sought))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "expand":
+        if action == "unfold":
             return bool(self.entry and self.entry.hidden)
         if action == "agent":
             return self._has_codex
-        return self.sought is None or action != "search"
+        return self.sought is None or action not in ("search", "palette")
+
+    async def key_ctrl_p(self) -> None:
+        """While a search takes "/", the palette keeps its other key."""
+        if self.sought is not None:
+            await self.action_palette()
+
+    def selected_moment(self) -> requests.Place | None:
+        row = self.entry.row if self.entry else None
+        if row is None or self.listing is None:
+            return None
+        departure = self.listing.departures.get(row.file)
+        name = departure.prompt if departure and departure.prompt else row.title
+        return requests.Place(row.cwd, f"{row.id}:last.end", f'the end of "{one_line(name, 30)}"')
+
+    def action_tick(self) -> None:
+        self.request_on_moment(requests.Tick)
 
     def action_search(self, sought: str = "") -> None:
         self.seek(sought)
@@ -363,7 +431,7 @@ class PickerScreen(SessionPage):
         elif self.scope.reach != WORKTREE or self.scope.this_branch:
             self.rescope(WORKTREE, this_branch=False)
         else:
-            self.app.exit()
+            self.say(f"{self.key_for('quit')} quits.")
 
     def rescope(self, reach: str, *, this_branch: bool) -> None:
         self.scope = Scope(self.shared.folder, reach, this_branch, self.scope.agent)
@@ -393,12 +461,12 @@ class PickerScreen(SessionPage):
             self.complain("This folder is not in a git repository, so it has no branches or worktrees.")
         return self.scope.in_git
 
-    def action_expand(self) -> None:
+    def action_unfold(self) -> None:
         if self.entry:
             self._open_groups.add(self.entry.leader)
             self._show_rows()
 
-    def action_collapse(self) -> None:
+    def action_fold(self) -> None:
         if self.entry and not self.sought:
             self._open_groups.discard(self.entry.leader)
             self._show_rows(self.entry.leader)

@@ -22,7 +22,7 @@ from ckpt_tui.widgets.text import MUTED, STRONG, WARN, line, lines, spread
 
 
 class PointsScreen(Page):
-    BINDINGS = [*bind("open new_point delete_point back help", "palette quit")]
+    BINDINGS = [*bind("open save delete_point back help", "undo redo palette quit")]
 
     def __init__(self, shared: Shared, folder: str) -> None:
         super().__init__(shared)
@@ -42,7 +42,7 @@ class PointsScreen(Page):
 
     def _loaded(self, points: list[Manifest]) -> None:
         self.points = points
-        self.list.show_message(f"None yet. Press {self.key_for('new_point')} to save the folder as it is now.")
+        self.list.show_message(f"None yet. Press {self.key_for('save')} to save the folder as it is now.")
         self.list.show_rows(len(points), self._draw)
 
     def _draw(self, row: int, width: int) -> Content:
@@ -55,7 +55,7 @@ class PointsScreen(Page):
             self.complain("There is no restore point yet.")
         return self.points[self.list.cursor] if self.points else None
 
-    def action_new_point(self) -> None:
+    def action_save(self) -> None:
         self.run_flow(self._save_point)
 
     async def _save_point(self) -> None:
@@ -71,7 +71,7 @@ class PointsScreen(Page):
 
     def action_open(self) -> None:
         if point := self._selected():
-            self.request(requests.OpenPreview(lambda wanted: plan_point(self.places, point), as_history=True))
+            self.request(requests.OpenPreview(lambda wanted: plan_point(self.places, point)))
 
     on_row_list_picked = action_open
 

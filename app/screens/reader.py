@@ -19,8 +19,8 @@ from ckpt_tui.widgets.text import MUTED, STRONG, line
 
 class ReaderScreen(SessionPage):
     BINDINGS = [
-        *bind("unfold go_to_moment search next_match copy_passage back export resume help"),
-        *bind("", "previous_match copy_command rename branch picker_palette quit"),
+        *bind("open go_to_moment search next_match copy_text back export resume help"),
+        *bind("", "previous_match copy_command rename branch palette quit"),
     ]
 
     def __init__(self, shared: Shared, transcript: str, title: str, prompt: str = "", at: float = 0.0) -> None:
@@ -91,7 +91,7 @@ class ReaderScreen(SessionPage):
     def on_conversation_view_moved(self) -> None:
         self.view.border_subtitle = line(f"{self.view.position + 1:,} of {len(self.view.passages):,}")
 
-    def action_unfold(self) -> None:
+    def action_open(self) -> None:
         view = self.view
         if not view.passages:
             return
@@ -118,7 +118,7 @@ class ReaderScreen(SessionPage):
             view.passages[place + 1 : place + 1] = [(view.passages[place][0] + 1, one) for one in inner]
             view.lay_out_again()
 
-    def action_copy_passage(self) -> None:
+    def action_copy_text(self) -> None:
         if self.view.passages:
             self.request(requests.CopyMessage(body_of(self.view.passages[self.view.position][1])))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
@@ -23,22 +25,27 @@ from ckpt_tui.store.content.state import ABSENT, State
 from ckpt_tui.store.git.differences import UNCHECKED
 from ckpt_tui.store.hooks.status import wiring_of
 from ckpt_tui.store.index.lookup import transcripts_starting
-from ckpt_tui.store.restore.plan import Purpose, Report
-from ckpt_tui.widgets.file_list import HAPPENED
+from ckpt_tui.store.restore.plan import Plan, Purpose, Report
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.panes import Panes
 from ckpt_tui.widgets.plan_text import report_rows
 from ckpt_tui.widgets.prose import Prose
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line, lines, spread, tail
 
-_MARKS = HAPPENED | {"modified": HAPPENED["changed"], LOST: ("lost   ", BAD), UNCHECKED: (UNCHECKED, MUTED)}
+_MARKS = {
+    "modified": ("changed", WARN),
+    "added": ("added  ", GOOD),
+    "deleted": ("deleted", BAD),
+    LOST: ("lost   ", BAD),
+    UNCHECKED: (UNCHECKED, MUTED),
+}
 
 
 class ResultScreen(DiffPage):
     AUTO_FOCUS = "#leftovers"
     BINDINGS = [
-        *bind("undo copy_prompt debug put_back baseline resume back palette view help"),
-        *bind("", "put_back_all save pane hooks history copy_command quit"),
+        *bind("undo copy_text debug revert resume note since review back palette view help"),
+        *bind("", "put_back_all save pane hooks history redo copy_command quit"),
     ]
 
     def __init__(self, shared: Shared, report: Report | None, origin: Origin | None, folder: str) -> None:
@@ -48,7 +55,7 @@ class ResultScreen(DiffPage):
         self._left_the_project_alone = bool(report and report.plan.purpose in (Purpose.CONVERSATION, Purpose.CHECKOUT))
         self.leftovers = RowList(id="leftovers").add_class("beside-diff")
         self.audit: Audit | None = None
-        self._against_head = origin is None
+        self._against_head, self._has_written_more = origin is None, False
         self._session_path = origin.project.session.transcript if origin else ""
 
     def body(self) -> ComposeResult:
@@ -90,7 +97,7 @@ class ResultScreen(DiffPage):
             rows.append(line((f"  from     {report.plan.session_id}", MUTED)))
             rows.append(line(f"Press {self.key_for('resume')} to carry on in Claude Code."))
         if prompt := self._prompt_to_resend():
-            rows.append(line(f"Press {self.key_for('copy_prompt')} to copy the prompt, to edit and resend:"))
+            rows.append(line(f"Press {self.key_for('copy_text')} to copy the prompt, to edit and resend:"))
             rows.append(line((f"  {one_line(prompt, 2000)}", ACCENT)))
         self.query_one("#report Prose", Prose).update(lines(*rows))
 
@@ -160,29 +167,35 @@ class ResultScreen(DiffPage):
             item, notes = found.item(leftover), [line((f"Cause: {leftover.why}.", MUTED))]
             if leftover.partial is not None:
                 notes.append(line((f"Only this partial text is known. Press {save_key} to save it.", WARN)))
-                return ABSENT, State.of_bytes(leftover.partial, 0), notes
+                return Sides(ABSENT, State.of_bytes(leftover.partial, 0), notes)
             if item.target is None:
-                return item.now, None, [*notes, line((f"It can't be put back: {item.blocked}.", BAD))]
-            return item.target, item.now, notes
+                return Sides(item.now, None, [*notes, line((f"It can't go back: {item.blocked}.", BAD))])
+            return Sides(item.target, item.now, notes, (item.doubt, ""), leftover.author)
 
         title = {LOST: "Lost:", "deleted": "Removed:"}.get(leftover.status, "Since the commit:")
         self.show_diff(title, shown(leftover.path, found.root), sides, leftover.path)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("put_back", "put_back_all", "baseline", "view", "save"):
+        if action in ("revert", "put_back_all", "since", "save"):
             return not self._left_the_project_alone
-        return bool(self._prompt_to_resend()) if action == "copy_prompt" else super().check_action(action, parameters)
+        return bool(self._prompt_to_resend()) if action == "copy_text" else super().check_action(action, parameters)
 
     def action_undo(self) -> None:
         if self.report and not self.report.entry_id:
             self.complain("Nothing was written, so there is nothing to undo.")
+        elif self.report and not self._has_written_more:
+            self.request(requests.Undo(self.report.entry_id, self._origin))
         else:
-            self.request(requests.Undo(self.report.entry_id if self.report else None, self._origin))
+            super().action_undo()
 
-    def action_copy_prompt(self) -> None:
+    def show_done(self, words: str) -> None:
+        self._has_written_more = True
+        super().show_done(words)
+
+    def action_copy_text(self) -> None:
         self.copy(self._prompt_to_resend(), "the prompt")
 
-    def action_baseline(self) -> None:
+    def action_since(self) -> None:
         if self._origin:
             self._against_head = not self._against_head
             self.reload()
@@ -196,26 +209,26 @@ class ResultScreen(DiffPage):
         else:
             self.complain("There is no partial text to save here.")
 
-    def action_put_back(self) -> None:
+    def action_revert(self) -> None:
         if self.leftover and self.leftover.partial is not None:
             self.action_save()
-        else:
-            self._put_back([self.leftover] if self.leftover else [], wholesale=False)
+        elif not (self.audit and self.leftover):
+            self.complain("There is nothing to revert.")
+        elif not (self.focused is self.diff and self.take_side(self.audit.root, is_new=False)):
+            self.request(requests.RestorePiece(self._putting_back(self.audit, [self.leftover]), origin=self._origin))
 
     def action_put_back_all(self) -> None:
-        self._put_back(list(self.audit.leftovers) if self.audit else [], wholesale=True)
+        if self.audit and self.audit.leftovers:
+            make_plan = self._putting_back(self.audit, list(self.audit.leftovers), wholesale=True)
+            self.request(requests.OpenPreview(make_plan, self._origin))
+        else:
+            self.complain("There is nothing to revert.")
 
-    def _put_back(self, leftovers: list[Leftover], *, wholesale: bool) -> None:
-        found, places, origin = self.audit, self.places, self._origin
-        if not (found and leftovers):
-            self.complain("There is nothing to put back.")
-            return
-        session_id = origin.project.session.id if origin else ""
-        self.request(
-            requests.OpenPreview(
-                lambda wanted: found.put_back(places, leftovers, session_id, wholesale=wholesale), origin
-            )
-        )
+    def _putting_back(
+        self, found: Audit, leftovers: list[Leftover], *, wholesale: bool = False
+    ) -> Callable[[StillWanted], Plan]:
+        session_id = self._origin.project.session.id if self._origin else ""
+        return lambda wanted: found.put_back(self.places, leftovers, session_id, wholesale=wholesale)
 
 
 def _verdict(found: Audit, *, has_skips: bool) -> Content:

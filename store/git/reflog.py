@@ -16,6 +16,7 @@ class Move(NamedTuple):
     commit: str
     action: str
     is_first: bool = False
+    message: str = ""
 
 
 _READ: WeakKeyDictionary[Repository, dict[str, list[Move]]] = WeakKeyDictionary()
@@ -45,5 +46,5 @@ def _read(repository: Repository, reference: str) -> list[Move]:
         commit, selector, message = line.split(" ", 2)
         second = int(selector.partition("{")[2][:-1])
         action = message.partition(" ")[0].rstrip(":")
-        moves.append(Move(second, commit, action, message.startswith("commit (initial):")))
+        moves.append(Move(second, commit, action, message.startswith("commit (initial):"), message))
     return moves[::-1]

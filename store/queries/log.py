@@ -37,6 +37,7 @@ class Kind(StrEnum):
     OUTSIDE = "outside"
     RESTORE = "restore"
     POINT = "point"
+    GIT = "git"
 
 
 @dataclass(slots=True, eq=False)
@@ -84,6 +85,8 @@ class Entry:
         title = f'"{one_line(self.title, 40)}"'
         if self.kind is Kind.POINT:
             return f"the point {title}"
+        if self.kind is Kind.GIT:
+            return f"before {title}"
         if self.session_id is None:
             return f"before the {'restore' if self.kind is Kind.RESTORE else 'change'} of {local_time(self.time)}"
         return f"before {self.checkpoint} {title}"

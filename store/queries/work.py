@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import closing
 from dataclasses import dataclass
 
-from ckpt_tui.store.agents.session import Act, Turn
+from ckpt_tui.store.agents.session import Act, Session, Turn
 from ckpt_tui.store.base.cancelling import StillWanted
-from ckpt_tui.store.base.paths import inside
+from ckpt_tui.store.base.paths import folders_above, inside
 from ckpt_tui.store.content.diff import lines_changed
 from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Author
@@ -42,6 +42,18 @@ class Work:
 
     by_prompt: dict[str, LineCounts]
     by_command: dict[float, LineCounts]
+
+    def as_logged(self, session: Session) -> Work:
+        """With the files that the project's log counts: those in the project, and any that a tool edited."""
+        edited = {path for turn in session.turns for path in turn.changed_files()}
+
+        def logged(files: LineCounts) -> LineCounts:
+            folders = folders_above(files)
+            kept = (path for path in files if path in edited or (inside(path, session.root) and path not in folders))
+            return {path: files[path] for path in kept}
+
+        by_prompt = {prompt: logged(files) for prompt, files in self.by_prompt.items()}
+        return Work(by_prompt, {ended: logged(files) for ended, files in self.by_command.items()})
 
     def of_step(self, step: Checkpoint) -> LineCounts:
         call = step.call
@@ -119,24 +131,31 @@ def _net_effect(history: History, timeline: FileTimeline, own: list[Transition],
 
 
 def work_of(project: Project, still_wanted: StillWanted = lambda: True) -> Work:
-    """The client counts the lines of its own edits, so files are resolved only if a command may have changed them."""
+    """The client counts the lines of its own edits, so a file is resolved only if that may not be all, or the net."""
     turns = project.session.turns
     work = Work({turn.id: turn.changed_files() for turn in turns}, defaultdict(dict))
-    first = next(filter(_ran_a_program, turns[-_MOST_PROMPTS:]), None)
+    first = next((turn for turn in turns[-_MOST_PROMPTS:] if _ran_a_program(turn) or _edited_again(turn)), None)
     if first is None:
         return work
     with closing(History(project, [first.time], still_wanted=still_wanted, for_its_session=True)) as history:
-        history.expect(paths := _paths_of_commands(history))
+        again = (history.placing.place(path) for turn in project.session.since(first) for path in _edited_again(turn))
+        history.expect(paths := sorted({*_paths_of_commands(history), *again}))
         for path in paths:
             timeline = history.file(path)
             for turn, own in _by_turn(history, timeline, path).items():
                 commands = dict.fromkeys(step.actor.ended for step in own if step.actor.command)
-                if commands:
+                if commands or len(own) > 1:
                     _count(work.by_prompt[turn.id], history, timeline, own, turn.time)
                 for ended in commands:
                     steps = [step for step in own if step.actor.ended == ended]
                     _count(work.by_command[ended], history, timeline, steps, steps[0].actor.started)
     return work
+
+
+def _edited_again(turn: Turn) -> list[str]:
+    return [
+        path for path, edits in Counter(call.subject for call in turn.calls if call.changes_file).items() if edits > 1
+    ]
 
 
 def _count(counts: LineCounts, history: History, timeline: FileTimeline, own: list[Transition], start: float) -> None:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.files import names_in, private_folder, remove, replace_whole
@@ -22,6 +23,13 @@ from ckpt_tui.store.content.blobs import Blobs
 from ckpt_tui.store.content.state import State
 from ckpt_tui.store.restore.entries import Entry, EntryFile, Heading, Written, encoded
 from ckpt_tui.store.restore.plan import Purpose
+
+
+class Stacks(NamedTuple):
+    """The entries whose undo takes a restore back, and those whose undo makes one again. The next is last."""
+
+    to_undo: list[Heading]
+    to_redo: list[Heading]
 
 
 class Journal:
@@ -71,6 +79,22 @@ class Journal:
 
     def latest(self) -> Heading | None:
         return next((file.heading for file in self._opened(_paths_in(self.folder)[-1:])), None)
+
+    def stacks(self) -> Stacks:
+        """As in an editor, a new restore ends the chance to redo. The history can still undo any entry."""
+        to_undo: dict[str, Heading] = {}
+        to_redo: dict[str, Heading] = {}
+        undos: set[str] = set()
+        for entry in self.headings:
+            to_undo.pop(entry.undoes, None)
+            to_redo.pop(entry.undoes, None)
+            if entry.undoes and entry.undoes not in undos:
+                undos.add(entry.id)
+                to_redo[entry.id] = entry
+            else:
+                to_undo[entry.id] = entry
+                to_redo = to_redo if entry.undoes else {}
+        return Stacks(list(to_undo.values()), list(to_redo.values()))
 
     def find(self, reference: str | None) -> Entry:
         """By the start of its id; the latest if none is given."""

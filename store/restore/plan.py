@@ -253,7 +253,7 @@ class Report:
         if self.stopped:
             return f"Stopped after {written}, and skipped {skipped}"
         if plan.purpose is Purpose.UNDO:
-            done = "Undid the restore" if self.entry_id else "Nothing was undone"
+            done = f"{'Redid' if plan.is_redo else 'Undid'} the restore" if self.entry_id else "Nothing was undone"
         elif wrote_code and plan.purpose in (Purpose.RECOVER, Purpose.CHECKOUT):
             done = f"Recovered {written}" if plan.purpose is Purpose.RECOVER else f"Checked out {written}"
         elif self.session_id and not plan.checkpoint_id:

@@ -12,7 +12,7 @@ from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.wording import count, some
 from ckpt_tui.store.git.gitpython import GitPythonRepository
-from ckpt_tui.store.notes.outbox import Note, post
+from ckpt_tui.store.notes.outbox import MAX_MESSAGE, Note, post
 from ckpt_tui.store.notes.wording import MAX_COMMENT, comment_words
 from ckpt_tui.store.plans.modes import UnrecordedModes
 from ckpt_tui.store.plans.sides import Side, minding_spellings, plan_sides
@@ -45,15 +45,15 @@ def keep(places: Places, review: Review, labels: Labels) -> None:
 
 def comment(places: Places, review: Review, hunk: ReviewHunk, credits: list[Credit], words: str) -> str:
     """Returns the session that is told: the last that wrote in the hunk, or else the project's latest."""
-    if not words.strip() or len(words) > MAX_COMMENT:
-        raise Problem(f"A comment has from 1 to {MAX_COMMENT:,} characters.")
+    text = comment_words(shown(hunk.file.path, review.root), _lines_of(hunk), words)
+    if not words.strip() or len(words) > MAX_COMMENT or len(text) > MAX_MESSAGE // 2:
+        raise Problem(f"A comment has some words, and at most {MAX_COMMENT:,} plain characters.")
     sessions = _sessions(credits)
     if not sessions:
         rows = Chronicle(places, review.root).activity.sessions
         sessions = [row.id for row in sorted(rows, key=lambda row: row.last_activity)]
     if not sessions:
         raise Problem(f"No session has worked in {review.root}, so there is no model to tell.")
-    text = comment_words(shown(hunk.file.path, review.root), _lines_of(hunk), words)
     post(places.data, Note(sessions[-1], hunk.id, review.root, text, words))
     return sessions[-1]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
+from ckpt_tui.store.content.state import Shape
 from ckpt_tui.store.content.text import flat
 from ckpt_tui.store.facts.events import NOW, Actor, Author
 from ckpt_tui.store.history.blame import EARLIER, UNKNOWN, Writers, last_writers
@@ -30,7 +31,7 @@ def labels_of(chronicle: Chronicle, files: Iterable[ChangedFile]) -> Iterator[La
 def _actors(history: History, file: ChangedFile, began: float) -> dict[ReviewHunk, set[Actor]]:
     timeline = history.file(file.path)
     changes = timeline.transitions_of(file.path)
-    last = changes[-1].actor if changes else _by_its_time(file, began)
+    last = changes[-1].actor if changes else _by_its_time(history, file, began)
     if not (file.comparison.runs and file.comparison.new.exists):
         return {hunk: {last} for hunk in file.hunks}
     writers = last_writers(timeline, file.path, began)
@@ -43,8 +44,14 @@ def _actors(history: History, file: ChangedFile, began: float) -> dict[ReviewHun
     return {hunk: actors or {UNKNOWN} for hunk, actors in found.items()}
 
 
-def _by_its_time(file: ChangedFile, began: float) -> Actor:
-    return EARLIER if file.comparison.new.exists and file.comparison.new.modified < began else UNKNOWN
+def _by_its_time(history: History, file: ChangedFile, began: float) -> Actor:
+    """For a path with no known change. A link has no timeline, but only a command makes one."""
+    now = file.comparison.new
+    if now.exists and now.modified < began:
+        return EARLIER
+    at_work = history.gaps_of(file.path).at_work(now.modified) if now.shape is Shape.LINK else []
+    commands = {gap.actor for gap in at_work if gap.actor.command}
+    return commands.pop() if len(commands) == 1 else UNKNOWN
 
 
 def _of_lines(hunk: ReviewHunk, writers: Writers, *, was_changed: bool) -> set[Actor]:

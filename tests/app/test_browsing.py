@@ -64,7 +64,7 @@ def test_a_search_may_begin_with_a_letter_that_moves_and_finds_what_a_command_re
 
     async def scene(user):
         await user.burst("'guide.md")
-        assert "/ guide.md" in user.sees and "command: rm guide.md" in user.sees
+        assert "› guide.md" in user.sees and "command: rm guide.md" in user.sees
         await user.burst("ctrl+u 'guide enter")
         assert 'before "Tidy"' in user.sees
 
@@ -73,7 +73,7 @@ def test_a_search_may_begin_with_a_letter_that_moves_and_finds_what_a_command_re
 
 @pytest.mark.parametrize(
     ("start", "seen"),
-    [({"session": "only"}, 'before "One"'), ({"latest": True}, 'before "Three"'), ({"session": "twin"}, "/ twin")],
+    [({"session": "only"}, 'before "One"'), ({"latest": True}, 'before "Three"'), ({"session": "twin"}, "› twin")],
 )
 def test_starting_with_a_name_or_the_latest(places, shop, start, seen):
     for hours, (prompt, name) in enumerate([("Three", "twin"), ("Two", "twin"), ("One", "only")], 1):
@@ -121,7 +121,7 @@ def test_a_users_text_stays_text_on_every_screen(stage, places, shop):
     stage.reply(HOSTILE)
 
     async def scene(user):
-        for keys in ["", "space", "escape enter", "enter", "3", "y", "h", "escape u"]:
+        for keys in ["", "ctrl+l", "escape enter", "enter", "3", "y", "h", "escape u"]:
             await user.press(keys)
             assert "[@click=app.quit]" in user.sees and "\x1b" not in user.sees
 
@@ -136,9 +136,9 @@ def test_the_reader_folds_tools_nests_subagents_and_searches_them(stage, places,
     stage.reply("It is **bold**.")
 
     async def scene(user):
-        await user.press("space")
+        await user.press("ctrl+l")
         assert "It is bold." in user.sees and "zebrafish" not in user.sees
-        await user.press("/ 'zebra enter")
+        await user.press("ctrl+f 'zebra enter")
         assert "│" in user.row and "zebrafish.txt" in user.row
 
     use(places, shop, scene)
@@ -150,7 +150,7 @@ def test_rename_branch_export_and_copy_from_the_palette(stage, places, shop, cli
     async def scene(user):
         await user.press("enter '/export space 'talk.md enter '/copy enter 2")
         assert user.app.clipboard == "pytest\n"
-        await user.press("y")
+        await user.press("ctrl+y")
         assert f"claude --resume {stage.id}" in user.app.clipboard
         await user.press("ctrl+r 'tax enter '/branch space 'side enter")
         assert stage.id in user.sees and Journal(places).latest().new_session_id in user.sees
@@ -179,7 +179,7 @@ def test_after_restoring_both_one_key_resumes_the_new_session(stage, places, sho
 
     async def scene(user):
         user.app.suspend = nullcontext  # a headless app has no terminal to hand over
-        await user.press("enter enter 1 y Y r")
+        await user.press("enter enter 1 y y r")
         assert user.app.clipboard == "Make it new"
 
     use(places, shop, scene)
@@ -254,12 +254,12 @@ def test_keys_can_be_remapped_and_choices_are_remembered(stage, places, shop):
 
 def test_a_remapped_key_keeps_its_place_and_a_clash_is_named(stage, places, shop):
     edited(stage)
-    configure(places, '[keys]\nundo = "z"\ntick = "t"\nview = "x"')
+    configure(places, '[keys]\nundo = "z"\nview = "x"')
 
     async def scene(user):
         await user.press("enter")
         assert "z Undo" in user.sees and "keys.view has the key of revert." in user.sees
-        await user.press("space")
+        await user.press("o")
         assert "Done." in user.sees
 
     use(places, shop, scene)

@@ -33,9 +33,9 @@ def test_one_hunk_is_left_out_and_the_undo_is_exact(changed, places, shop):
 
     async def scene(user):
         await user.burst("enter ] ] space")
-        assert "[~] M a.txt" in user.sees and "[ ] hunk 2 of 2" in user.sees and "1 partly" in user.sees
+        assert "[~] M a.txt" in user.sees and "[ ] hunk 2 of 2" in user.sees and "1 of 2 hunks" in user.sees
         await user.press("enter 3")
-        assert "a.txt  only 1 of 2 hunks" in user.sees
+        assert "a.txt (only 1 of 2 hunks)" in user.sees
         await user.press("y")
         assert "restored a.txt  only 1 of 2 hunks" in user.sees
         assert [(shop / name).read_text() for name in ("a.txt", "b.txt")] == [numbered({30: "new 30"}), "old\n"]
@@ -63,11 +63,11 @@ def test_the_hunk_keys_go_on_to_the_next_file_and_back(changed, places, shop):
     assert [(shop / name).read_text() for name in ("a.txt", "b.txt")] == [numbered({30: "new 30"}), "new\n"]
 
 
-def test_restore_all_keeps_to_the_chosen_hunks_of_a_file_that_is_held_back(changed, places, shop):
+def test_a_restore_keeps_to_the_chosen_hunks_of_a_file_that_is_held_back(changed, places, shop):
     (shop / "a.txt").write_text(numbered(ALL_NEW) + "mine\n")
 
     async def scene(user):
-        await user.press("enter c down ] space R y")
+        await user.press("enter tab down ] space enter 3 y")
 
     use(places, shop, scene)
     assert (shop / "a.txt").read_text() == numbered({30: "new 30"}) + "mine\n"
@@ -105,7 +105,7 @@ def test_search_wrap_and_full_screen_and_escape_leaves_each_in_turn(stage, place
     async def scene(user):
         await user.press("enter +")
         assert "Go back to" not in user.sees and "needle/end" not in user.sees
-        await user.press("/ 'needle enter")
+        await user.press("ctrl+f 'needle enter")
         assert "“needle” 1 of 2" in user.sees
         await user.press("n")
         assert "“needle” 2 of 2" in user.sees and "needle/end" in user.sees and "❯[x] hunk 2" in user.sees
@@ -124,9 +124,9 @@ def test_the_filter_keeps_the_ticks_of_what_it_hides(stage, places, shop):
     edited(stage, ["src/a.txt", "src/b.txt", "docs/c.txt"])
 
     async def scene(user):
-        await user.burst("enter F 'SRC enter a down space")
-        assert "c.txt" not in user.sees and "1 hidden, 1 ticked" in user.sees and "2 of 3 ticked" in user.sees
-        await user.press("F 'zebra enter space ] space")
+        await user.burst("enter ctrl+f 'SRC enter a down space")
+        assert "c.txt" not in user.sees and "1 hidden, 1 ticked" in user.sees
+        await user.press("ctrl+f 'zebra enter space ] space")
         assert "No file matches" in user.sees
         await user.press("escape escape")
         assert "c.txt" in user.sees

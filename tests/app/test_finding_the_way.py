@@ -68,7 +68,7 @@ def test_the_reader_shows_times_and_diffs(stage, places, shop):
     clock = time.strftime("%H:%M:%S", time.localtime(stage.clock - 1))
 
     async def scene(user):
-        await user.press("space")
+        await user.press("ctrl+l")
         assert "1 − old" in user.sees and "1 + new" in user.sees
         assert re.search(rf"Write long.txt +\+9  {clock}", user.sees)
         assert "… 1 more line " in user.sees and "line 9" not in user.sees
@@ -78,17 +78,17 @@ def test_the_reader_shows_times_and_diffs(stage, places, shop):
     use(places, shop, scene, NARROW)
 
 
-@pytest.mark.parametrize("way_in", ["space", "enter space"])
+@pytest.mark.parametrize("way_in", ["ctrl+l", "enter o"])
 def test_one_key_goes_from_a_call_to_its_step(way_in, stage, places, shop):
     edited(stage, ["a.txt", "b.txt", "c.txt"]).prompt("Second")
 
     async def scene(user):
-        await user.press(f"{way_in} / 'b.txt enter t")
+        await user.press(f"{way_in} ctrl+f 'b.txt enter t")
         assert "❯  1.2 Edit b.txt" in user.sees
         screens = [type(screen).__name__ for screen in user.app.screen_stack]
-        assert screens.count("RewindScreen") == 1
-        await user.press("space t")
-        assert "❯1 Make it new" in user.sees
+        assert screens.count("WorkspaceScreen") == 1
+        await user.press("o t")
+        assert "❯  1.2 Edit b.txt" in user.sees
 
     use(places, shop, scene)
 

@@ -45,7 +45,7 @@ def test_work_that_git_reset_threw_away_comes_back(morning, places, shop):
         assert "1.3 git reset --hard threw away work in 2 files" in user.sees
         await user.press("! enter enter y")
         assert (shop / "cart.py").read_text() == CART.replace("= 5\n", "= 7\n")
-        assert "Nothing needs your attention" in user.sees
+        assert "✔ Reverted cart.py, pay.py. u takes that back." in user.sees
 
     use(places, shop, scene)
 
@@ -130,7 +130,7 @@ def test_a_file_that_went_at_some_time_comes_back(afternoon, places, shop):
     (shop / "plan.md").unlink()
 
     async def scene(user):
-        await user.burst("! 3 enter enter y")
+        await user.burst("! 3 enter y")
         assert (shop / "plan.md").read_text() == "one\n"
 
     use(places, shop, scene)
@@ -146,7 +146,7 @@ def test_a_file_that_only_a_later_git_status_showed_is_listed_as_lost(morning, p
 
     async def scene(user):
         await user.press("! 3")
-        assert "lost" in user.row and "seed.csv" in user.row and "no copy of it is known" in user.sees
+        assert "Can't go back" in user.sees and "seed.csv" in user.row and "no copy of it is known" in user.sees
 
     use(places, shop, scene, size=(200, 36))
 
@@ -165,12 +165,12 @@ def test_a_break_by_an_earlier_session_is_found_and_taken_back(afternoon, places
         await user.press("! 4 enter 1")
         assert "so it broke earlier" in user.sees
         await user.press("T enter G enter")
-        assert "1.2 Edit pay.py" in user.sees and "Press enter to take back only that step" in user.sees
+        assert "1.2 Edit pay.py" in user.sees and "Press x to take back only that step" in user.sees
         await user.press("?")
-        assert "enter     Take back only the step" in user.sees and "x         Take back only this" in user.sees
+        assert "Go back" in user.sees and "x         Take back this hunk" in user.sees
         await user.press("escape t")
         assert 'before step 2 of "Raise the tax"' in user.sees
-        await user.press("escape enter enter y")
+        await user.press("escape x enter y")
         assert (shop / "pay.py").read_text() == "works\n"
         assert "TAX = 7" in (shop / "cart.py").read_text()
 
@@ -309,11 +309,12 @@ def test_recovering_goes_by_one_name_and_is_offered_only_for_a_file(afternoon, p
     (shop / "plan.md").unlink()
 
     async def scene(user):
-        for keys in ("! 3", "enter"):
-            await user.press(keys)
-            assert "enter Recover" in user.sees
-        await user.press("enter y escape")
-        assert "No file is known to be gone" in user.sees and "Recover" not in user.sees
+        await user.press("! 3")
+        assert "enter Recover" in user.sees
+        await user.press("enter")
+        assert "y  Recover" in user.sees
+        await user.press("y")
+        assert "No file is known to be gone" in user.sees and "enter Recover" not in user.sees
 
     use(places, shop, scene)
 
@@ -325,7 +326,7 @@ def test_recovering_all_keeps_to_the_filter(afternoon, places, shop):
     (shop / "plan.md").unlink()
 
     async def scene(user):
-        await user.press("! 3 / 'notes enter R enter y")
+        await user.press("! 3 ctrl+f 'notes enter R enter y")
         assert sorted(path.name for path in shop.rglob("*.md")) == ["a.md", "b.md"]
 
     use(places, shop, scene)

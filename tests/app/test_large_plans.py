@@ -31,9 +31,9 @@ def test_equal_skips_are_summed_up_and_hide_no_other(flooded, cli):
 def test_the_app_sums_them_up_too(flooded, places, shop):
     async def scene(user):
         await user.press("enter g enter 3")
-        assert "57 more files" in user.sees and "z.txt: it is read-only" in user.sees
+        assert user.sees.count("more: changed since") == 1 and "z.txt: it is read-only" in user.sees
         await user.press("y")
-        assert "57 more files" in user.sees and "z.txt: it is read-only" in user.sees
+        assert "and 40 more: changed since" in user.sees and "z.txt: it is read-only" in user.sees
 
     use(places, shop, scene)
 

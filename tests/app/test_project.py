@@ -40,9 +40,8 @@ def test_a_deleted_file_comes_back_and_leaves_the_list(tidied, places, shop, mon
     monkeypatch.setattr("textual._time.get_time", lambda: time.monotonic() - 1000)
 
     async def scene(user):
-        await user.burst("ctrl+t D enter enter y")
+        await user.burst("ctrl+t D enter y")
         assert (shop / "docs/plan.md").read_text() == "two\n"
-        await user.press("escape")
         await user.wait_for("No file is known to be gone")
 
     use(places, shop, scene)
@@ -50,12 +49,12 @@ def test_a_deleted_file_comes_back_and_leaves_the_list(tidied, places, shop, mon
 
 def test_the_timeline_is_filtered_and_follows_a_running_session(tidied, places, shop):
     async def scene(user):
-        await user.press("ctrl+t / 'write enter")
+        await user.press("ctrl+t ctrl+f 'write enter")
         assert "Write the plan" in user.row and "Tidy up" not in user.sees
         await user.press("escape")
         tidied.prompt("One more thing")
         await user.wait_for("One more thing")
-        assert "created docs/plan.md" in user.sees, "the cursor stays on its prompt"
+        assert "A docs/plan.md" in user.sees, "the cursor stays on its prompt"
 
     use(places, shop, scene)
 
@@ -83,7 +82,7 @@ def test_blame_leads_to_the_conversation_and_to_taking_the_change_back(stage, pl
     async def scene(user):
         await user.press("enter B enter")
         assert "Make it new" in user.sees and "Edit" in user.row
-        await user.press("escape x enter y")
+        await user.press("escape x y")
         assert [(shop / name).read_text() for name in ("a.txt", "b.txt")] == ["old\n", "new\n"]
 
     use(places, shop, scene)
@@ -91,7 +90,7 @@ def test_blame_leads_to_the_conversation_and_to_taking_the_change_back(stage, pl
 
 def test_a_marked_moment_is_compared_with_one_of_another_session(tidied, places, shop):
     async def scene(user):
-        await user.press("ctrl+t down C 3 up C enter")
+        await user.press("ctrl+t down space up space")
         assert "A docs/plan.md" in user.row and "+ two" in user.sees
 
     use(places, shop, scene)

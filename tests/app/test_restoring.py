@@ -77,7 +77,7 @@ def test_the_merge_key_takes_out_only_the_sessions_changes(stage, places, shop):
         await user.press("enter")
         assert "M takes out only" in user.sees
         await user.press("M")
-        assert "A merge would change" in user.sees
+        assert "keeping others' lines" in user.sees
         await user.press("enter 3 y")
         assert "✔ Restored the code" in user.sees
 
@@ -108,7 +108,7 @@ def test_keys_typed_ahead_reach_each_dialog_of_a_flow(stage, places, shop):
     async def scene(user):
         await user.burst("enter g enter escape enter 3 escape e 2 ctrl+u 'talk.txt enter")
         assert "Make it new" in (shop / "talk.txt").read_text()
-        assert "A restore would change" in user.sees and (shop / "a.txt").read_text() == "new\n"
+        assert "Will go back" in user.sees and (shop / "a.txt").read_text() == "new\n"
 
     use(places, shop, scene)
 
@@ -179,13 +179,13 @@ def test_the_audit_puts_back_a_removed_file_that_only_the_checkpoint_has(stage, 
         assert "Not reached" not in user.sees
         await user.press("A")
         assert "a restore brings it back" in user.sees
-        await user.press("p enter y")
+        await user.press("x y")
 
     use(places, shop, scene)
     assert (shop / "a.txt").read_text() == "new\n"
 
 
-def test_someone_elses_change_is_written_only_if_it_is_ticked_by_itself(stage, places, shop):
+def test_someone_elses_change_is_written_only_if_it_or_its_own_group_is_ticked(stage, places, shop):
     edited(stage, ["a.txt", "b.txt"])
     (shop / "b.txt").write_text("mine\n")
     mark_running(places, stage.id, shop)
@@ -195,7 +195,7 @@ def test_someone_elses_change_is_written_only_if_it_is_ticked_by_itself(stage, p
         assert "Claude Code is running in this folder" in user.sees
         await user.press("y")
         assert "but skipped 1 file" in user.sees and contents(shop, ["a.txt", "b.txt"]) == ["old\n", "mine\n"]
-        await user.press("escape space enter 3 y")
+        await user.press("escape a enter 3 y")
 
     use(places, shop, scene)
     assert (shop / "b.txt").read_text() == "old\n"
@@ -235,7 +235,7 @@ def test_the_audit_puts_back_what_the_shell_removed_and_offers_snapshots(stage, 
     async def scene(user):
         await user.press("enter A")
         assert "shell: rm README.md (prompt 1)" in user.sees and "Press H to switch them on" in user.sees
-        await user.press("p enter y")
+        await user.press("x y")
         assert "nothing differs" in user.sees
         await user.press("H 1 y")
         assert "Snapshots are on" in user.sees
@@ -268,8 +268,8 @@ def test_a_wrong_restore_is_undone_from_the_picker_and_redone_from_the_history(s
     async def scene(user):
         assert 'takes back: Rewind to before "Make it new"' in user.sees
         await user.press("ctrl+z y")
-        assert (shop / "a.txt").read_text() == "new\n" and "edited by this session (prompt 1)" in user.sees
-        await user.press("u")
+        assert (shop / "a.txt").read_text() == "new\n" and "Undid the restore" in user.sees
+        await user.press("enter U")
         assert "Redo?" in user.sees
         await user.press("n h enter enter y")
 
@@ -286,9 +286,9 @@ def test_revert_versions_and_changes(stage, places, shop):
     async def scene(user):
         await user.press("enter up x enter y")
         assert (shop / "a.txt").read_text() == "one\n.\n.\n.\nTWO\n"
-        await user.press("escape f down enter enter y")
+        await user.press("f down enter enter y")
         assert (shop / "a.txt").read_text() == "ONE\n.\n.\n.\ntwo\n"
-        await user.press("escape escape c escape c R y")
+        await user.press("escape down '/changes enter enter 3 y")
 
     use(places, shop, scene)
     assert (shop / "a.txt").read_text() == "one\n.\n.\n.\ntwo\n"
@@ -329,9 +329,9 @@ def test_a_restore_point_is_saved_and_gone_back_to_with_no_session(places, shop)
     (shop / "a.txt").write_text("old\n")
 
     async def scene(user):
-        await user.press("ctrl+p 'points enter n 'safe enter")
+        await user.press("ctrl+p 'points enter s 'safe enter")
         (shop / "a.txt").unlink()
-        await user.press("enter enter y escape x y")
+        await user.press("enter enter y delete y")
         assert "None yet" in user.sees
 
     use(places, shop, scene)

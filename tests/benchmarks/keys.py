@@ -54,7 +54,7 @@ def keys():
     presses("the picker", terminal, [(DOWN, "❯")] * 200)
     presses("the picker, by pages", terminal, [(key, "❯") for key in ([PAGE_DOWN] * 25 + [PAGE_UP] * 25) * 2])
     sought = "zebrafish sat on the tin shore and read to us all"
-    presses("the search", terminal, [(key, f"/ {sought[: n + 1]}") for n, key in enumerate(sought)])
+    presses("the search", terminal, [(key, f"› {sought[: n + 1]}") for n, key in enumerate(sought)])
     print(f"the app's peak: {terminal.close():.0f} MB")
 
     home = Home("long")

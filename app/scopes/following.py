@@ -1,4 +1,4 @@
-"""What the screens of a project's log share: reading it in the background, following it, and a filter."""
+"""What the scopes of a project's log share: reading it in the background, and following it."""
 
 from __future__ import annotations
 
@@ -9,18 +9,20 @@ from functools import partial
 
 from textual.content import Content
 
-from ckpt_tui.app.dialogs.live_line import LiveLine
 from ckpt_tui.app.pages.diff_page import DiffPage, Sides
-from ckpt_tui.app.shared import Shared
+from ckpt_tui.app.scopes.changes import sides_of
+from ckpt_tui.app.scopes.scope import Scope
+from ckpt_tui.store.agents.running import running_sessions
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.errors import Problem, explain
 from ckpt_tui.store.base.paths import shown
-from ckpt_tui.store.content.state import ABSENT
 from ckpt_tui.store.evidence.sessions import Loaded
 from ckpt_tui.store.facts.events import BEGINNING
+from ckpt_tui.store.git.worktrees import last_head_move
 from ckpt_tui.store.history.answers import Answer
 from ckpt_tui.store.queries.chronicle import Chronicle
-from ckpt_tui.store.queries.log import Entry, Log
+from ckpt_tui.store.queries.head_moves import sides_of_move
+from ckpt_tui.store.queries.log import Entry, Kind, Log
 from ckpt_tui.store.queries.touches import Touch
 from ckpt_tui.widgets.lines import RowList
 from ckpt_tui.widgets.log_rows import entry_note
@@ -39,12 +41,17 @@ class OpenLog:
     """
 
     def __init__(self, chronicle: Chronicle, wanted: StillWanted, since: float = BEGINNING) -> None:
-        self.log, self.stamp, self.problems = Log(chronicle, wanted), chronicle.stamp, chronicle.problems
+        self.log, self.stamp, self.problems = Log(chronicle, wanted), _stamp(chronicle), chronicle.problems
+        self._root = chronicle.root
+        # By running session: the command that it waits for, if any.
+        self.running: dict[str, str] = {}
         self.entries: list[Entry] = []
         self.since = since
         self._lock = threading.Lock()
 
-    def sides(self, touch: Touch) -> tuple[Answer, Answer]:
+    def sides(self, entry: Entry, touch: Touch) -> tuple[Answer, Answer]:
+        if entry.kind is Kind.GIT:
+            return sides_of_move(self._root, entry, touch.path)
         with self._lock:
             return self.log.sides_of(touch)
 
@@ -53,16 +60,19 @@ class OpenLog:
             self.log.close()
 
 
+def _stamp(chronicle: Chronicle) -> object:
+    return chronicle.stamp, set(running_sessions(chronicle.places)), last_head_move(chronicle.root)
+
+
 Reading = Callable[[Chronicle, StillWanted], OpenLog]
 
 
-class LogPage(DiffPage):
-    def __init__(self, shared: Shared, path: str, rows: RowList) -> None:
-        super().__init__(shared)
-        self.path, self.root, self.rows = path, path, rows
+class FollowingScope(Scope):
+    def __init__(self, page: DiffPage, path: str) -> None:
+        super().__init__(page)
+        self.path, self.root = path, path
         self.entries: list[Entry] = []
         self.open_log: OpenLog | None = None
-        self.sought = ""
         self._loaded: Loaded = {}
         self._next_look, self._doing, self._readings = 0.0, "", 0
 
@@ -86,20 +96,21 @@ class LogPage(DiffPage):
     def is_whole(self) -> bool:
         return self.open_log is not None and self.open_log.since == BEGINNING
 
-    def project_folder(self) -> str:
-        return self.root
+    @property
+    def first_list(self) -> RowList:
+        return self.moments or self.files
 
-    def on_mount(self) -> None:
-        self.rows.show_message("Reading the project's history…")
-        self.set_interval(_FOLLOW_SECONDS, self._follow)
+    def start(self) -> None:
+        self.first_list.show_message("Reading the project's history…")
+        self.page.set_interval(_FOLLOW_SECONDS, self._follow)
         self.reload()
 
-    def on_screen_resume(self) -> None:
+    def resume(self) -> None:
         self._next_look = 0.0
-        self._show_doing(self._doing)
+        self.show_news()
         self._follow()
 
-    def on_unmount(self) -> None:
+    def close(self) -> None:
         self._replace_log(None)
 
     def reload(self) -> None:
@@ -107,7 +118,7 @@ class LogPage(DiffPage):
             chronicle = Chronicle(self.places, self.path, self._loaded)
             return chronicle, self.first_entries(chronicle)
 
-        self.background("rows", begin, self._begun, self._failed)
+        self.page.background("rows", begin, self._begun, self._failed)
 
     def _begun(self, found: tuple[Chronicle, list[Entry]]) -> None:
         chronicle, entries = found
@@ -119,12 +130,12 @@ class LogPage(DiffPage):
 
         # Reading would hold up the first rows.
         drawn = threading.Event()
-        self.call_after_refresh(drawn.set)
+        self.page.call_after_refresh(drawn.set)
 
         def progress(done: int, total: int, wanted: StillWanted) -> bool:
             doing = f"reading session {done + 1:,} of {total:,}…" if done + 1 < total else "following each file…"
             if not self.is_whole:
-                self.report_progress(lambda: self._show_doing(doing))
+                self.page.report_progress(lambda: self._show_doing(doing))
             return wanted()
 
         def read(wanted: StillWanted) -> OpenLog:
@@ -142,14 +153,14 @@ class LogPage(DiffPage):
             self._show_doing("" if self.is_whole else self._doing)
             self.lay_out()
             if not self.is_whole:
-                self.set_timer(_FIRST_DIFF_SECONDS, self.reload)
+                self.page.set_timer(_FIRST_DIFF_SECONDS, self.reload)
 
-        self.background("log", read, done, self._failed)
+        self.page.background("log", read, done, self._failed)
 
     def _failed(self, error: Problem | OSError) -> None:
         self.entries = []
         self._show_doing("")
-        self.rows.show_message(explain(error))
+        self.first_list.show_message(explain(error))
 
     def _replace_log(self, open_log: OpenLog | None) -> None:
         if self.open_log:
@@ -161,13 +172,13 @@ class LogPage(DiffPage):
         if (
             known
             and self.is_whole
-            and self.is_active
+            and self.page.is_active
             and time.monotonic() >= self._next_look
-            and not self.is_busy("log")
+            and not self.page.is_busy("log")
         ):
-            self.background(
+            self.page.background(
                 "follow",
-                lambda wanted: Chronicle(self.places, self.path).stamp,
+                lambda wanted: _stamp(Chronicle(self.places, self.path)),
                 lambda stamp: self.reload() if stamp != known.stamp else None,
                 lambda error: None,
             )
@@ -177,44 +188,20 @@ class LogPage(DiffPage):
 
     def _show_doing(self, doing: str) -> None:
         self._doing = doing
-        rows = [line((f"⚠ {problem}", WARN)) for problem in self.open_log.problems[:1]] if self.open_log else []
-        if self.sought and self.is_active:
-            rows.append(line(("/ ", MUTED), self.sought))
-        self.set_notice("#filter", rows + ([line((doing, MUTED))] if doing else []))
+        self.show_news()
 
-    def action_filter(self, words: str = "") -> None:
-        self.set_focus(self.rows)
-        if words:
-            self._seek(words)
-        else:
-            self.app.push_screen(LiveLine("Filter:", self.sought, self._seek))
+    def news(self) -> list[Content]:
+        return [line((f"⚠ {problem}", WARN)) for problem in self.open_log.problems[:1]] if self.open_log else []
 
-    def _seek(self, sought: str) -> None:
-        self.sought = sought
-        self._show_doing(self._doing)
-        self.lay_out()
-
-    def action_back(self) -> None:
-        if self.sought and self.focused is not self.diff:
-            self._seek("")
-        else:
-            super().action_back()
+    def show_news(self) -> None:
+        self.page.set_notice("#advice", self.news() + ([line((self._doing, MUTED))] if self._doing else []))
 
     def show_touch(self, title: str, entry: Entry, touch: Touch, *, backwards: bool = False) -> None:
-        open_log = self.open_log
+        open_log, note = self.open_log, line((entry_note(entry), MUTED))
         assert open_log
 
         def sides() -> Sides:
-            before, after = open_log.sides(touch)
-            notes = [line((entry_note(entry), MUTED)), *_doubts(before, after)]
-            old, new = (after, before) if backwards else (before, after)
-            return old.state or ABSENT, new.state if old.state else None, notes
+            before, after = open_log.sides(entry, touch)
+            return sides_of(after, before, note) if backwards else sides_of(before, after, note, author=touch.actor)
 
-        self.show_diff(title, shown(touch.path, self.root), sides)
-
-
-def _doubts(before: Answer, after: Answer) -> Sequence[Content]:
-    why = before.warning or after.warning
-    if not why:
-        return []
-    return [line((f"{'Not certain' if before.state and after.state else 'Not known'}: {why}.", WARN))]
+        self.page.show_diff(title, shown(touch.path, self.root), sides, touch.path)

@@ -1,0 +1,1 @@
+"""What the workspace can show: a session, the project, a file, the deleted files, two moments, a review, a plan."""
