@@ -19,7 +19,7 @@ from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, cut, fit, line
 
 _ACTIONS = {CREATED: GOOD, CHANGED: WARN, DELETED: BAD, MOVED: ACCENT}
 _WHO = {Kind.OUTSIDE: WARN, Kind.RESTORE: GOOD, Kind.POINT: GOOD, Kind.GIT: MUTED}
-_ROOM_FOR_A_SESSION = 44
+_ROOM_FOR_A_SESSION, _ROOM_FOR_LINES = 44, 72
 _FILES, _LINES = 9, 10
 
 
@@ -77,7 +77,7 @@ def _title_style(entry: Entry) -> str:
 
 def _with_counts(left: Content, files: Content, lines: tuple[int, int], width: int) -> Content:
     counts = line_counts(*lines)
-    right = line(files, " " * max(_LINES - counts.cell_length, 1), counts) if width >= _ROOM_FOR_A_SESSION else files
+    right = line(files, " " * max(_LINES - counts.cell_length, 1), counts) if width >= _ROOM_FOR_LINES else files
     return line(fit(left, width - right.cell_length - 1), " ", right)
 
 

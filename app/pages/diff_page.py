@@ -33,7 +33,7 @@ LAST_HUNK = MAX_LINES
 _CONTEXTS = (0, 1, CONTEXT, 10, 30, MAX_LINES)
 _PANE_KEYS = "next_hunk previous_hunk full_screen wrap view next_match previous_match less_context more_context edit"
 _NEED_THE_DIFF = (*_PANE_KEYS.split(), "revert", "apply")
-_ON_A_HUNK = ("tick", "revert", "apply", "comment", "open", "rewind")
+_ON_A_HUNK = ("tick", "revert", "apply", "comment", "open", "rewind", "since")
 
 
 class Sides(NamedTuple):

@@ -37,11 +37,12 @@ class Side(NamedTuple):
     def change(self) -> tuple[State, State]:
         """From the other side, to that side with these parts exchanged."""
         comparison = self.comparison
-        unwanted, wanted = (comparison.old, comparison.new) if self.is_new else (comparison.new, comparison.old)
         if not comparison.is_divisible:
-            return unwanted, wanted
-        made = set(self.parts) if self.is_new else set(comparison.parts).difference(self.parts)
-        return unwanted, comparison.with_only(made)
+            return (comparison.old, comparison.new) if self.is_new else (comparison.new, comparison.old)
+        # Both are made of the lines that were shown, since a state may stand for a file that has changed since.
+        if self.is_new:
+            return comparison.with_only(()), comparison.with_only(self.parts)
+        return comparison.with_only(comparison.parts), comparison.with_only(set(comparison.parts) - set(self.parts))
 
 
 def plan_sides(places: Places, root: str, title: str, sides: Iterable[Side]) -> Plan:
@@ -55,7 +56,8 @@ def plan_sides(places: Places, root: str, title: str, sides: Iterable[Side]) -> 
 def _item(side: Side) -> Item:
     now, (start, end) = current(side.path), side.change()
     item = Item(side.path, now, end, author=side.author, portion=side.portion)
-    if now.shape is start.shape is end.shape is Shape.FILE:
+    is_mergeable = side.comparison.is_divisible or now.digest in (start.digest, end.digest)
+    if is_mergeable and now.shape is start.shape is end.shape is Shape.FILE:
         item = _merged(item, start, end, with_mode=MODE_PART in side.parts or not side.comparison.is_divisible)
     elif start.exists and end.exists and not now.exists:
         item = item.held(Reason.NO_MERGE, "it has been deleted since")

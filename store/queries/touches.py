@@ -13,7 +13,7 @@ from ckpt_tui.store.evidence.disk import last_change_above
 from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.facts.events import BEGINNING, INSTANT, NOW, Actor, Author
 from ckpt_tui.store.history.alike import timelines_of
-from ckpt_tui.store.history.answers import Answer, answer_of
+from ckpt_tui.store.history.answers import Answer, answer_at, answer_of
 from ckpt_tui.store.history.last_known import listed_removal, removal_of
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.timeline import FileTimeline
@@ -204,4 +204,6 @@ def sides_of_touch(history: History, touch: Touch) -> tuple[Answer, Answer]:
         return answer_of(None, now), answer_of(None, now)
     first = next((transition for transition in transitions if transition.path == touch.moved_from), own[0])
     before, after = timeline.sides_of(first)[0], timeline.sides_of(own[-1])[1]
+    if before is None:
+        return answer_at(history, first.path, first.earliest - INSTANT), answer_of(after, now)
     return answer_of(before, now), answer_of(after, now)

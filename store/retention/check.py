@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ckpt_tui.store.agents.claude import pin_digests
-from ckpt_tui.store.base import preferences
+from ckpt_tui.store.base import moves, preferences
 from ckpt_tui.store.base.errors import Problem, TooNew, cause_of
 from ckpt_tui.store.base.files import load_document, names_in
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.wording import timestamp
 from ckpt_tui.store.content.blobs import Blobs, digest_of, sizes_in
 from ckpt_tui.store.content.packs import DamagedPack
+from ckpt_tui.store.notes import outbox
 from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.retention import health, pins
 from ckpt_tui.store.retention.expiry import copied_transcripts
 from ckpt_tui.store.retention.quota import is_point
+from ckpt_tui.store.review import marks
 from ckpt_tui.store.snapshots import switch
 from ckpt_tui.store.snapshots.shelf import Shelf, id_of, is_thinned
 from ckpt_tui.store.snapshots.trees import Manifest, Tree, all_manifest_paths, read_manifest
@@ -65,6 +67,10 @@ def _problem_of(error: Problem | OSError) -> str:
     if isinstance(error, TooNew):
         return TOO_NEW
     return DAMAGED if isinstance(error, Problem) else f"unreadable: {cause_of(error)}"
+
+
+def _documents_in(folder: os.PathLike[str]) -> list[str]:
+    return [name for name in names_in(folder) if name.endswith((".json", ".sent"))]
 
 
 class _Check:
@@ -204,14 +210,21 @@ class _Check:
                     self._report(path, _problem_of(error), pin)
 
     def _documents(self) -> None:
+        data = self._places.data
         documents = (
+            *((f"notes/{name}", outbox.VERSION, "a note for the model") for name in _documents_in(data / "notes")),
+            *(
+                (f"reviews/{name}", marks.VERSION, "the hunks that you kept")
+                for name in _documents_in(data / "reviews")
+            ),
+            ("moves.json", moves.VERSION, "where projects have moved"),
             ("hooks.json", switch.VERSION, "which folders have snapshots on"),
             ("preferences.json", preferences.VERSION, "the theme and the diff view"),
             ("pins/format.json", pins.VERSION, "making new pins"),
             (health.OVER_QUOTA, health.VERSION, "the warning about the quota"),
         )
         for name, version, purpose in documents:
-            path = self._places.data / name
+            path = data / name
             try:
                 if path.exists():
                     load_document(path, version)

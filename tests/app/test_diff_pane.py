@@ -150,7 +150,7 @@ def test_at_80_columns_no_two_rows_look_alike(stage, places, shop):
         rows = {line.split("[x] M ")[1].split()[0] for line in user.sees.splitlines() if "[x] M " in line}
         assert len(rows) == 8
 
-    use(places, shop, scene, size=(80, 24))
+    use(places, shop, scene, size=(80, 30))
 
 
 @posix_only

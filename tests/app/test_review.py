@@ -114,7 +114,7 @@ def test_a_folder_with_no_git_is_reviewed_since_a_moment(stage, places, shop):
 
     async def scene(user):
         await user.press("ctrl+d")
-        assert "needs a moment" in user.sees
+        assert "not in a git repository" in user.sees and "S Since" in user.sees
         await user.press(f"S '{stage.id}:1 enter")
         assert 'a.txt  1 "Make it new"' in user.sees
 
@@ -196,7 +196,7 @@ def test_a_confirmation_of_many_files_and_reasons_fits_a_small_window(stage, pla
         assert "29 back · 10 to check · 1 can't" in user.sees
         await user.press("enter 3")
         assert all(words in user.sees for words in ("Rewind to before", "read-only", "git push", "can be undone"))
-        assert user.sees.count("changed since") == 1
+        assert user.sees.count("other than") == 1
 
     use(places, shop, scene, NARROW)
 

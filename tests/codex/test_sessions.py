@@ -208,7 +208,7 @@ def test_the_app_reads_and_restores_and_says_what_it_cannot_do(played, places):
     did = played("basic")
 
     async def scene(user):
-        await user.press("space")
+        await user.press("ctrl+l")
         assert "Codex" in user.sees and "apply_patch src/till.py" in user.sees and "+     return 3" in user.sees
         await user.press("escape enter")
         assert "Codex 0." in user.sees

@@ -174,7 +174,7 @@ def test_a_line_that_is_still_being_written_counts_once_it_is_whole(stage, cli):
 
 @pytest.mark.parametrize("title", ["Make it old", "Make it much longer than it was"])
 def test_a_rewritten_or_deleted_transcript_is_noticed(stage, cli, title):
-    edited(stage)
+    stage.prompt("Make it new")
     assert titles(cli) == ["Make it new"]
     stage.transcript.write_text(stage.transcript.read_text().replace("Make it new", title))
     assert (titles(cli), titles(cli, "--search", "new")) == ([title], [])

@@ -33,7 +33,8 @@ def fire(event, folder=None, line=LINE):
 
 
 def test_it_has_the_entries_that_an_install_writes():
-    assert {event: [entry_for(event, LINE)] for event in EVENTS} == HOOKS
+    lines = dict.fromkeys(EVENTS, LINE) | {"UserPromptSubmit": "ckpt-tui-hook --notes 2>/dev/null || true"}
+    assert {event: [entry_for(event, line)] for event, line in lines.items()} == HOOKS
 
 
 def test_it_needs_no_install_and_spares_the_home_folder(on_path, shop, home, places):

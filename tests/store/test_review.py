@@ -98,7 +98,7 @@ def test_a_revert_keeps_line_ends_and_a_private_mode(session, shop, cli):
 def test_an_ignored_file_that_a_review_brings_back_is_private(session, shop, cli):
     session.by_hand("echo .env > .gitignore; git add -A; git commit -qm Ignore")
     with session.turn():
-        session.write(".env", "KEY=1\n")
+        session.sh("echo KEY=1 > .env")
     with session.turn():
         session.sh("rm .env")
     since = ("--since", f"{session.id}:2")
