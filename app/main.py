@@ -16,7 +16,7 @@ from textual.binding import Binding
 from textual.color import Color
 
 from ckpt_tui.app import router
-from ckpt_tui.app.keys import complete_keymap
+from ckpt_tui.app.keys import bind, complete_keymap
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.screens.picker import PickerScreen
 from ckpt_tui.app.shared import Shared, Start
@@ -28,7 +28,7 @@ class CkptApp(App[None]):
     CSS_PATH = "app.tcss"
     TITLE = "ckpt-tui"
     ENABLE_COMMAND_PALETTE = False
-    BINDINGS = [Binding("ctrl+c", "interrupt", show=False, priority=True)]
+    BINDINGS = [Binding("ctrl+c", "interrupt", show=False, priority=True), *bind("", "picker_quit")]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
 
     def __init__(self, places: Places, folder: str, start: Start) -> None:

@@ -9,9 +9,8 @@ from textual.content import Content
 
 from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.base.wording import count, one_line, some
-from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.restore.apply import rehearse
-from ckpt_tui.store.restore.plan import Item, Plan, Purpose
+from ckpt_tui.store.restore.plan import LIKELY, Item, Plan, Purpose
 from ckpt_tui.widgets.plan_text import by_words
 from ckpt_tui.widgets.prose import wrapped
 from ckpt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, STRONG, WARN, line, lines, tail
@@ -39,9 +38,9 @@ def confirmation(plan: Plan, chosen: Collection[str], *, new_session: bool) -> C
             *_writes(plan, writes, detail),
             *_grouped(("skip    ", BAD), by_words(skips, plan.root), detail),
             *_session(plan, new_session=new_session),
-            *_grouped(("check   ", WARN), by_words(_remarks(plan, writes), plan.root), detail),
+            *_grouped(("note    ", WARN), by_words(_remarks(plan, writes), plan.root), detail),
             *_warnings(plan, detail),
-            line(("Whatever this replaces is saved first, so it can be undone.", MUTED)),
+            _last_words(writes),
         )
         if len(wrapped(body, _WIDTH)) <= _HEIGHT:
             break
@@ -66,9 +65,17 @@ def _names(names: list[str], detail: _Detail) -> str:
 def _remarks(plan: Plan, writes: list[Item]) -> Iterator[tuple[str, str]]:
     """Why a file had been held back comes first. Why one is only likely stands above its diff."""
     yield from ((item.path, item.reason) for item in writes if item.reason)
-    for item in (item for item in writes if item.note and not item.reason):
-        is_only_a_hedge = item.certainty is Certainty.LIKELY and item.note.startswith("Likely")
-        yield item.path, "likely right, but not certain" if is_only_a_hedge else item.note
+    yield from ((item.path, item.note) for item in writes if item.note and not (item.reason or _is_only_likely(item)))
+
+
+def _is_only_likely(item: Item) -> bool:
+    return item.note.startswith(LIKELY)
+
+
+def _last_words(writes: list[Item]) -> Content:
+    likely = sum(map(_is_only_likely, writes))
+    hedge = f"Likely, not certain: {count(likely, 'file')}. " if likely else ""
+    return line((f"{hedge}All of this can be undone.", MUTED))
 
 
 def _grouped(verb: tuple[str, str], names: dict[str, list[str]], detail: _Detail) -> Iterator[Content]:

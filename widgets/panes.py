@@ -23,7 +23,7 @@ class FittingPanes(Panes):
     """
 
     def __init__(self, lists: Sequence[Pager], diff: Pager, *, has_long_rows: bool, largest_share: float) -> None:
-        shape = "-one-list" if len(lists) == 1 else "-long-rows" if has_long_rows else "-two-lists"
+        shape = ("-one-list" if len(lists) == 1 else "-two-lists") + (" -long-rows" if has_long_rows else "")
         super().__init__(*lists, diff, id="workspace", classes=shape)
         self._largest_share = largest_share
         self._lists, self._most_rows, self._height = lists, dict.fromkeys(lists, _LEAST_ROWS), 0

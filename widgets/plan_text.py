@@ -68,12 +68,17 @@ def item_notes(item: Item, root: str) -> list[Content]:
         notes.append(line((f"Skipped: {item.blocked}.", BAD)))
     elif item.reason:
         notes.append(line((f"Left out unless you tick it: {item.reason}.", WARN)))
-    if item.evidence and item.target and not item.blocked:
-        sureness = "" if item.note or item.doubt else f"; {item.certainty.value}"
-        notes.append(line((f"{'Rebuilt from' if item.rebuilt else 'From'}: {item.evidence}{sureness}.", MUTED)))
     if not inside(item.path, root):
         notes.append(line((f"Outside the project: {item.path}", WARN)))
-    if item.note:
+    if item.evidence and item.target and not item.blocked:
+        source = f"{'Rebuilt from' if item.rebuilt else 'From'}: {item.evidence}"
+        notes.append(
+            line(
+                (f"{source}. " if item.note or item.doubt else f"{source}; {item.certainty.value}.", MUTED),
+                (item.note, WARN),
+            )
+        )
+    elif item.note:
         notes.append(line((item.note, WARN)))
     return notes
 

@@ -178,7 +178,7 @@ class Page(JobScreen, inherit_bindings=False):
         from ckpt_tui.app.dialogs.questions import Notice
 
         keys, rows = self._keys(lambda name: name), []
-        width = min(self.size.width * 96 // 100, 100) - 6
+        width = min(self.size.width * 96 // 100, 100) - 9
         moves = {b.id: b.description for _, b, _, _ in self.active_bindings.values() if b.id and b.id in MOVEMENT}
         tasks = {task: {name: one.about for name, one in actions.items()} for task, actions in TASKS.items()}
         for task, abouts in (tasks | {"Move": moves}).items():

@@ -19,6 +19,7 @@ from ckpt_tui.widgets.text import STRONG
 
 
 class DeletedScope(FollowingScope):
+    has_long_rows = True
     keys = "rewind recover search file_log undo back"
     labels = {"rewind": "Recover"}
 

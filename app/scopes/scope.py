@@ -24,7 +24,7 @@ class Scope:
 
     moments: RowList | None = None
     has_files = True
-    # Whether its moments need the whole width of a narrow window.
+    # Whether its first list needs half of a wide window, and all of a narrow one.
     has_long_rows = False
     # Of the height, at most, where they stand above the diff.
     share_of_lists = 0.45

@@ -44,7 +44,7 @@ _MARKS = {
 class ResultScreen(DiffPage):
     AUTO_FOCUS = "#leftovers"
     BINDINGS = [
-        *bind("undo copy_text debug revert resume note since review back palette view help"),
+        *bind("undo copy_text debug revert resume note since review back palette help"),
         *bind("", "put_back_all save pane hooks history redo copy_command quit"),
     ]
 

@@ -16,7 +16,7 @@ from ckpt_tui.store.history.stakes import Cost
 from ckpt_tui.store.history.timeline import FileTimeline, just_before
 from ckpt_tui.store.history.transition import Transition
 from ckpt_tui.store.restore.holds import Hold, Reason
-from ckpt_tui.store.restore.plan import Item
+from ckpt_tui.store.restore.plan import LIKELY, Item
 
 FROM_ELSEWHERE = "it may have been moved here from a place that can't be restored"
 _OBSTACLES = {
@@ -39,7 +39,7 @@ def item_of(path: str, now: State, answer: Answer, author: Actor | None) -> Item
         answer.evidence,
         answer.rebuilt,
         tuple(Hold(reason, answer.why) for reason in reasons),
-        note=f"Likely, not certain: {answer.why}." if is_noted else "",
+        note=f"{LIKELY}: {answer.why}." if is_noted else "",
         certainty=answer.certainty,
         author=author,
         mode_is_assumed=answer.mode_is_assumed,

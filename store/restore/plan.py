@@ -16,6 +16,7 @@ from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.facts.events import Actor
 from ckpt_tui.store.restore.holds import Hold, Lift, Reason
 
+LIKELY = "Likely, not certain"
 ROLL_FORWARD = "A restore can't take these back; roll forward in git instead. The list is a best effort."
 
 

@@ -15,7 +15,7 @@ PARTS_BY_MODULE = {
     "large_restore": ["large_restore"],
     "long_session": ["long_session"],
     "project": ["timeline", "blame"],
-    "busy": ["busy", "busy_with_hooks"],
+    "busy": ["busy", "busy_with_hooks", "review"],
     "giant": ["giant"],
     "snapshots": ["snapshots", "large_snapshots", "huge_snapshots", "versions"],
 }

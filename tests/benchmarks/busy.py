@@ -58,3 +58,26 @@ def _timeline(home):
     presses("the timeline, while the rest is read", app, [(DOWN, "❯")] * 100)
     app.idle(15)
     print(f"the app's peak: {app.close():.0f} MB")
+
+
+def review():
+    """A busy project of its own, in which the last three sessions' work is not committed."""
+    is_built = (Home.work / "busy-review/sessions").exists()
+    home = _home("busy-review", 20_000)
+    if not is_built:
+        home.time("git", "reset", "-q", "HEAD~3")
+
+    def opened():
+        home.time(CKPT, "sessions", forget=".cache")
+        app = home.open(CKPT)
+        app.wait_for("msgs")
+        return app, app.press("\x04", r"= call\(")
+
+    def first_hunks():
+        app, seconds = opened()
+        return Cost(seconds, app.close())
+
+    race("the review's first hunks, against the picker's rows", first_hunks, partial(home.first_frame, "msgs", CKPT), 5)
+    app, _ = opened()
+    presses("the review, while labels fill in", app, [(key, r"hunk \d+ of") for key in "][" * 50])
+    print(f"the app's peak: {app.close():.0f} MB")
