@@ -80,6 +80,9 @@ class DiffView(Pager):
             self._ticked = parts
             self._show_again()
 
+    def redraw_headings(self) -> None:
+        self.redraw_lines(set(map(self._places.y_of, self.prepared.starts)))
+
     def on_resize(self) -> None:
         self.lay_out()
         if self.label_of and self.prepared.starts and self._is_in_view(self.prepared.places_of(self.hunk)[:1]):

@@ -132,10 +132,8 @@ class FileList(RowList):
         return places.get(path, min(places.values(), default=0))
 
     def point_at(self, path: str) -> None:
-        """Without telling anyone."""
-        if path != self._pointed_at or not (self.file and self.file.path == path):
-            self._pointed_at = path
-            self.show_rows(len(self._listed), self._draw_line, self._place_of(path))
+        if not (self.file and self.file.path == path):
+            self.move_to(self._place_of(path))
 
     def _name_of(self, file: FileRow) -> str:
         if file.path not in self._names:

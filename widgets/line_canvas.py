@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
@@ -31,7 +31,7 @@ class LineCanvas(ScrollView, inherit_bindings=False):
         self._lines.clear()
         self.refresh()
 
-    def redraw_lines(self, numbers: range) -> None:
+    def redraw_lines(self, numbers: Container[int]) -> None:
         self._lines = {number: line for number, line in self._lines.items() if number not in numbers}
         self.refresh()
 

@@ -135,7 +135,7 @@ class ReviewScope(Scope):
 
     def _show_labels(self, labels: Labels) -> None:
         self._labels |= labels
-        self.page.diff.redraw()
+        self.page.diff.redraw_headings()
 
     # Showing them.
 
@@ -206,7 +206,7 @@ class ReviewScope(Scope):
 
     def file_moved(self) -> None:
         path = self.selected_file()
-        if self.hunk and self.hunk.file.path != path and path:
+        if path and self.page.focused is self.files and self.hunk and self.hunk.file.path != path:
             self.page.diff.go_to_hunk(next(n for n, hunk in enumerate(self._hunks) if hunk.file.path == path))
 
     def file_in_view(self) -> tuple[str, Comparison | None] | None:

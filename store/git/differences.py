@@ -12,18 +12,18 @@ from ckpt_tui.store.git.filtered import sameness
 from ckpt_tui.store.git.objects import quoted
 from ckpt_tui.store.git.program import NoGit
 from ckpt_tui.store.git.repository import Repository
-from ckpt_tui.store.git.trees import LINK_MODE, SUBMODULE_MODE, TreeEntry
+from ckpt_tui.store.git.trees import FOLDER_MODE, LINK_MODE, SUBMODULE_MODE, TreeEntry
 
 UNCHECKED = "unchecked"
 
 
 def differences(repository: Repository, commit: str) -> dict[str, str]:
     """Absolute paths, each "modified", "deleted", "added" or UNCHECKED. Ignored files are left out."""
-    tree = repository.tree(commit)
     found: dict[str, str] = {}
     to_compare: dict[str, str] = {}
-    for name in _suspects(repository, commit, tree):
-        path, entry = repository.absolute(name), tree.get(name)
+    for name in sorted(_suspects(repository, commit)):
+        path, entry = repository.absolute(name), repository.objects.entry(commit, name)
+        entry = None if entry and entry.mode == FOLDER_MODE else entry
         if not os.path.lexists(path) or folder_trouble(path):
             if entry:
                 found[name] = "deleted"
@@ -43,12 +43,13 @@ def differences(repository: Repository, commit: str) -> dict[str, str]:
     return {repository.absolute(name): found[name] for name in sorted(found)}
 
 
-def _suspects(repository: Repository, commit: str, tree: dict[str, TreeEntry]) -> set[str]:
+def _suspects(repository: Repository, commit: str) -> set[str]:
     """The names that may differ. Git's listings trust stale times and the index, and look into no submodule."""
     listing = ("diff-index", "-z", "--name-only", "--no-renames", commit, "--") if commit else ("ls-files", "-z")
     suspects = set(repository.fields(*listing))
     suspects.update(repository.fields("ls-files", "-z", "--others", "--exclude-standard"))
-    submodules = [name for name, entry in tree.items() if entry.mode == SUBMODULE_MODE]
+    folders = repository.fields("ls-tree", "-r", "-d", "-z", commit) if commit else []
+    submodules = [line.partition("\t")[2] for line in folders if line.startswith(f"{SUBMODULE_MODE:o}")]
     suspects.update(name for name in submodules if _is_checked_out(repository.absolute(name)))
     return suspects
 
