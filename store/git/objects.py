@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from ckpt_tui.store.git.pipe import Pipe
 from ckpt_tui.store.git.program import Git, NoGit
 from ckpt_tui.store.git.trail import Trail
-from ckpt_tui.store.git.trees import FOLDER_MODE, TreeEntry
+from ckpt_tui.store.git.trees import FOLDER_MODE, TreeEntry, names_above
 
 # About 3 MB. Files are asked about in order, so a folder is seldom needed again much later.
 _MAX_REMEMBERED = 10_000
@@ -135,8 +135,10 @@ class Objects:
 
     def _folder_id(self, commit: str, folder: str) -> str | None:
         if (commit, folder) not in self._folders:
-            oid = _subtree(self._entry_in_its_tree(commit, folder)) if folder else self._root_id(commit)
-            self._folders[commit, folder] = oid
+            unknown = takewhile(lambda one: (commit, one) not in self._folders, [folder, *names_above(folder)])
+            for one in reversed(list(unknown)):
+                oid = _subtree(self._entry_in_its_tree(commit, one)) if one else self._root_id(commit)
+                self._folders[commit, one] = oid
         return self._folders[commit, folder]
 
     def _root_id(self, commit: str) -> str | None:
