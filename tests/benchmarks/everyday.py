@@ -1,4 +1,4 @@
-"""How much of three ordinary days comes back with default flags, beside the client's own rewind."""
+"""How much of ten ordinary days comes back with default flags, beside the client's own rewind."""
 
 import json
 import shutil
@@ -12,7 +12,8 @@ from tests.client.lab import RELEASE, Headless, Lab
 from tests.client.recorder import user_records
 from tests.trees import differing, tree_of
 
-SEEDS = (1, 2, 3)
+# Nothing has been tuned on these. Whoever mends a fault that they show should pick ten others.
+SEEDS = range(701, 711)
 
 
 def everyday():

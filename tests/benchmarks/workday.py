@@ -5,7 +5,9 @@ Every new line carries a mark, `zq` and a number, so its author is known without
 
 import random
 import re
+import shlex
 import shutil
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -24,6 +26,9 @@ for path in random.Random(rule).sample(files, 3):
 """
 _MIX = {"edit": 46, "look": 15, "write": 7, "subagent": 6, "sed": 6, "heredoc": 4, "append": 3}
 _MIX |= {"move": 3, "remove": 3, "format": 3, "commit": 4}
+_MIX |= {"ruff": 4, "inline": 3, "perl": 2, "awk": 2, "xargs": 2, "generate": 2, "git mv": 2, "stash": 2}
+_RUFF = shlex.quote(str(Path(sys.executable).with_name("ruff")))
+_GENERATOR = 'echo "made = 1  # zq$1" > "lib/made_$1.py"; echo "# made zq$1" >> "$2"\n'
 
 
 class Day(Story):
@@ -40,6 +45,7 @@ class Day(Story):
                 shutil.copyfile(source, copy)
         (self.work / "tools").mkdir()
         (self.work / "tools/format.py").write_text(_FORMATTER)
+        (self.work / "tools/generate.sh").write_text(_GENERATOR)
         self.commit("true")
 
     def files(self):
@@ -89,9 +95,10 @@ class Day(Story):
             return [self.subagent(f"Task {mark}", self.edit(name, anchor, renamed))]
         if kind == "write":
             return [self.write(fresh, body)]
-        if kind == "move":
+        if kind in ("move", "git mv"):
             self._renamed[fresh] = name
         looks = ["git status --short", "git diff --stat", f"grep -c def {name}", f"python3 -B -m ast {name} | wc -l"]
+        inline = f"p = '{name}'; text = open(p).read(); open(p, 'w').write(text.replace('{anchor}', '{renamed}'))"
         commands = {
             "look": self._random.choice(looks),
             "sed": f"sed -i 's/{anchor}/{renamed}/' {name}",
@@ -101,6 +108,14 @@ class Day(Story):
             "remove": f"rm {name}",
             "format": f"python3 tools/format.py {mark}",
             "commit": f"git add -A && git commit -q --allow-empty -m 'Work {mark}'",
+            "ruff": f"{_RUFF} format -q --no-cache --line-length {80 + mark % 30} {Path(name).parent}",
+            "inline": f'python3 -c "{inline}"',
+            "perl": f"perl -pi -e 's/{anchor[:-1]}\\(/{renamed}/' {name}",
+            "awk": f"awk '1; END {{ print \"# awk zq{mark}\" }}' {name} > out.tmp && mv out.tmp {name}",
+            "xargs": f"grep -lF '{anchor}' {name} | xargs sed -i 's/{anchor}/{renamed}/'",
+            "generate": f"sh tools/generate.sh {mark} {name}",
+            "git mv": f"git add {name} && git mv {name} {fresh}",
+            "stash": "git stash -q && python3 -B -m ast tools/format.py | wc -l; git stash pop -q || true",
         }
         return [self.bash(commands[kind])]
 
