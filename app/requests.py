@@ -179,7 +179,7 @@ class OfferRollBack(NamedTuple):
     pass
 
 
-RestoringRequest = Rewind | Restore | RestorePiece | Undo | OfferRollBack
+RestoreRequest = Rewind | Restore | RestorePiece | Undo | OfferRollBack
 
 
 # Flows on a whole session. An empty name or path is asked for.
@@ -317,15 +317,15 @@ class Purge(NamedTuple):
     session: Session
 
 
-KeepingRequest = SwitchHooks | TogglePin | Purge
+StorageRequest = SwitchHooks | TogglePin | Purge
 
 Request = (
     ScreenRequest
     | BackToPicker
     | SayDone
-    | RestoringRequest
+    | RestoreRequest
     | SessionRequest
     | ProjectRequest
     | TroubleRequest
-    | KeepingRequest
+    | StorageRequest
 )

@@ -25,16 +25,16 @@ async def follow(page: Page, request: Request | None) -> None:
 
 
 async def _carry_out(page: Page, request: Request) -> Request | None:
-    if isinstance(request, requests.RestoringRequest):
-        return await _restoring_flow(page, request)
+    if isinstance(request, requests.RestoreRequest):
+        return await _restore_flow(page, request)
     if isinstance(request, requests.SessionRequest):
         return await _session_flow(page, request)
     if isinstance(request, requests.ProjectRequest):
         return await _project_flow(page, request)
     if isinstance(request, requests.TroubleRequest):
         return await _trouble_flow(page, request)
-    if isinstance(request, requests.KeepingRequest):
-        return await _keeping_flow(page, request)
+    if isinstance(request, requests.StorageRequest):
+        return await _storage_flow(page, request)
     if isinstance(request, requests.BackToPicker):
         while len(page.app.screen_stack) > 1:
             page.app.pop_screen()
@@ -102,7 +102,7 @@ def _scope_for(request: requests.WorkspaceRequest) -> Callable[[DiffPage], Scope
 
             return lambda page: ProjectScope(page, folder)
         case requests.OpenFileLog(path):
-            from ckpt_tui.app.scopes.timeline import FileScope
+            from ckpt_tui.app.scopes.versions import FileScope
 
             return lambda page: FileScope(page, path)
         case requests.OpenDeleted(folder):
@@ -159,20 +159,20 @@ def _screen_for(shared: Shared, request: requests.ScreenRequest) -> Page:
             return BisectScreen(shared, session, command, since)
 
 
-async def _restoring_flow(page: Page, request: requests.RestoringRequest) -> Request | None:
-    from ckpt_tui.app.flows import restoring, rewinding
+async def _restore_flow(page: Page, request: requests.RestoreRequest) -> Request | None:
+    from ckpt_tui.app.flows import restore, rewind
 
     match request:
         case requests.Rewind(project, checkpoint, plan, ticked, why_no_plan):
-            return await rewinding.offer_actions(page, project, checkpoint, plan, ticked, why_no_plan)
+            return await rewind.offer_actions(page, project, checkpoint, plan, ticked, why_no_plan)
         case requests.Restore(plan, chosen, origin):
-            return await restoring.confirm_and_apply(page, plan, chosen, origin)
+            return await restore.confirm_and_apply(page, plan, chosen, origin)
         case requests.RestorePiece():
-            return await restoring.restore_piece(page, request)
+            return await restore.restore_piece(page, request)
         case requests.Undo():
-            return await restoring.undo(page, request)
+            return await restore.undo(page, request)
         case requests.OfferRollBack():
-            return await restoring.offer_roll_back(page)
+            return await restore.offer_roll_back(page)
 
 
 async def _session_flow(page: Page, request: requests.SessionRequest) -> Request | None:
@@ -234,14 +234,14 @@ async def _trouble_flow(page: Page, request: requests.TroubleRequest) -> Request
             return await troubles.take_out(page, transcript, path)
 
 
-async def _keeping_flow(page: Page, request: requests.KeepingRequest) -> Request | None:
-    from ckpt_tui.app.flows import keeping
+async def _storage_flow(page: Page, request: requests.StorageRequest) -> Request | None:
+    from ckpt_tui.app.flows import storage
 
     match request:
         case requests.Purge(session):
-            return await keeping.purge(page, session)
+            return await storage.purge(page, session)
         case requests.SwitchHooks(folder):
-            await keeping.switch_hooks(page, folder)
+            await storage.switch_hooks(page, folder)
         case requests.TogglePin(session):
-            await keeping.toggle_pin(page, session)
+            await storage.toggle_pin(page, session)
     return None

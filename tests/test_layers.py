@@ -11,7 +11,7 @@ def loaded_by(module):
     return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
 
-@pytest.mark.parametrize("module", ["app.hook", "app.cli.listing", "app.cli.restoring", "store.audit.report"])
+@pytest.mark.parametrize("module", ["app.hook", "app.cli.sessions", "app.cli.restore", "store.audit.report"])
 def test_quick_commands_import_nothing_slow(module):
     assert {"textual", "rich", "git", "pygments", "tree_sitter"} & loaded_by(module) == set()
 

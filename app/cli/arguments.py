@@ -98,7 +98,7 @@ CONTEXT = argument(
 RAW = flag("--raw", "the exact bytes, control characters included")
 FILE = argument("file", metavar="FILE", help="a file of the project")
 _RESTORE = Command(
-    "restoring.restore",
+    "restore.restore",
     "put the code, the conversation or both back as they were before a prompt",
     "restore 1a2b3c4d 3 --path src/cart.py",
     SESSION,
@@ -109,7 +109,7 @@ _RESTORE = Command(
 
 COMMANDS = {
     "sessions": Command(
-        "listing.sessions",
+        "sessions.sessions",
         "list or search sessions",
         "sessions --all --search coupon",
         one_of({"--all": "of every project", "--worktrees": "of every worktree of this repository"}),
@@ -121,13 +121,13 @@ COMMANDS = {
         ),
     ),
     "checkpoints": Command(
-        "inspecting.checkpoints",
+        "checkpoints.checkpoints",
         "list a session's prompts",
         "checkpoints 1a2b3c4d --steps",
         *(SESSION, flag("--steps", "also each call that may write")),
     ),
     "diff": Command(
-        "inspecting.diff",
+        "checkpoints.diff",
         "show what a restore would do",
         "diff 1a2b3c4d 3",
         *(SESSION, CHECKPOINT),
@@ -135,12 +135,12 @@ COMMANDS = {
         *(PATHS, MERGE, FORCE, UNCERTAIN, CONTEXT, ROOT, RAW),
     ),
     "changes": Command(
-        "inspecting.changes", "list every file that a session changed", "changes 1a2b3c4d", SESSION, ROOT
+        "checkpoints.changes", "list every file that a session changed", "changes 1a2b3c4d", SESSION, ROOT
     ),
     "restore": _RESTORE,
     "rewind": Command(_RESTORE.handler, "the same as restore", "rewind 1a2b3c4d 3 --both", *_RESTORE.arguments),
     "revert": Command(
-        "restoring.revert",
+        "restore.revert",
         "take back one prompt or step, and keep the later ones",
         "revert 1a2b3c4d 2",
         SESSION,
@@ -175,7 +175,7 @@ COMMANDS = {
         *(_moment("moment"), argument("path", metavar="PATH", help="a file; it need not exist any more"), RAW, ROOT),
     ),
     "blame": Command(
-        "blaming.blame",
+        "blame.blame",
         "say which session, prompt and step wrote each line of a file",
         "blame src/cart.py",
         argument("path", metavar="PATH", help="a text file"),
@@ -223,15 +223,15 @@ COMMANDS = {
         *(SESSION, argument("--branch", metavar="NAME", required=True, help="must not exist yet"), DRY_RUN, ROOT, YES),
     ),
     "undo": Command(
-        "restoring.undo",
+        "restore.undo",
         "take back a restore, or an undo",
         "undo",
         argument("id", metavar="ID", nargs="?", help="from `history`; the latest if left out"),
         *(PATHS, DRY_RUN, FORCE, YES),
     ),
-    "history": Command("restoring.history", "list restores, newest first", "history"),
+    "history": Command("restore.history", "list restores, newest first", "history"),
     "audit": Command(
-        "restoring.audit",
+        "restore.audit",
         "show what differs from the commit at a checkpoint, or from HEAD",
         "audit 1a2b3c4d 3 --put-back README.md",
         *(_session(nargs="?"), _checkpoint(nargs="?"), flag("--head", "compare with today's HEAD")),
@@ -240,16 +240,16 @@ COMMANDS = {
         *(DRY_RUN, ROOT, YES),
     ),
     "versions": Command(
-        "inspecting.versions", "list one file's versions", "versions 1a2b3c4d src/cart.py", SESSION, FILE, ROOT
+        "checkpoints.versions", "list one file's versions", "versions 1a2b3c4d src/cart.py", SESSION, FILE, ROOT
     ),
     "save": Command(
-        "inspecting.save",
+        "checkpoints.save",
         "save a file as it was before a prompt, or what is left of it, under another name",
         "save 1a2b3c4d 2 notes.txt notes-recovered.txt",
         *(SESSION, CHECKPOINT, FILE, argument("to", metavar="NEW_FILE", help="must not exist yet"), ROOT, YES),
     ),
     "summarize": Command(
-        "conversing.summarize",
+        "conversation.summarize",
         "write a new session with one side of a prompt summarized; spends model usage",
         "summarize 1a2b3c4d 5 --up-to",
         *(SESSION, CHECKPOINT),
@@ -258,25 +258,25 @@ COMMANDS = {
         YES,
     ),
     "branch": Command(
-        "conversing.branch",
+        "conversation.branch",
         "copy a session into a new one",
         "branch 1a2b3c4d try-batches",
         *(SESSION, argument("name", metavar="NAME", nargs="?", default="", help="the new session's name"), YES),
     ),
     "rename": Command(
-        "conversing.rename",
+        "conversation.rename",
         "name a session, in Claude Code's picker too",
         'rename 1a2b3c4d "checkout work"',
         *(SESSION, argument("name", metavar="NAME", help="the new name"), YES),
     ),
     "resume": Command(
-        "conversing.resume",
+        "conversation.resume",
         "carry on in Claude Code, in the session's folder",
         "resume 1a2b3c4d",
         *(SESSION, flag("--print", "print the command instead of running it"), YES),
     ),
     "export": Command(
-        "conversing.export",
+        "conversation.export",
         "write out a conversation",
         "export 1a2b3c4d --output checkout.md",
         SESSION,
@@ -285,7 +285,7 @@ COMMANDS = {
         *(flag("--clipboard", "instead of standard output"), YES),
     ),
     "copy": Command(
-        "conversing.copy",
+        "conversation.copy",
         "copy one of Claude's replies, or a code block in it",
         "copy 1a2b3c4d 2 --block 1",
         *(SESSION, argument("latest", metavar="N", nargs="?", type=int, default=1, help="1 is the latest reply")),
@@ -293,32 +293,32 @@ COMMANDS = {
         flag("--print", "print it instead"),
     ),
     "hooks": Command(
-        "keeping.hooks",
+        "hooks.hooks",
         "switch whole-folder snapshots on or off for this project",
         "hooks install",
         argument("action", choices=("install", "uninstall", "status")),
         *(flag("--everywhere", "for every folder"), DRY_RUN, YES),
     ),
     "point": Command(
-        "keeping.point",
+        "point.point",
         "save a restore point of this project by hand, and go back to it",
         'point save "before the upgrade"',
         argument("action", choices=("save", "list", "diff", "restore", "delete")),
         argument("name", metavar="NAME", nargs="?", help="the point's name or id"),
         *(PATHS, DRY_RUN, FORCE, RAW, YES),
     ),
-    "pin": Command("keeping.pin", "keep a session past Claude Code's cleanup", "pin 1a2b3c4d", SESSION, YES),
-    "unpin": Command("keeping.unpin", "drop our copy of a pinned session", "unpin 1a2b3c4d", SESSION, YES),
-    "usage": Command("keeping.usage", "show disk use by project and session", "usage"),
+    "pin": Command("storage.pin", "keep a session past Claude Code's cleanup", "pin 1a2b3c4d", SESSION, YES),
+    "unpin": Command("storage.unpin", "drop our copy of a pinned session", "unpin 1a2b3c4d", SESSION, YES),
+    "usage": Command("storage.usage", "show disk use by project and session", "usage"),
     "purge": Command(
-        "keeping.purge",
+        "storage.purge",
         "remove a session's or a project's data for good",
         "purge 1a2b3c4d --dry-run",
         *(_session(nargs="?"), argument("--project", metavar="DIR", help="every session begun in this folder")),
         *(DRY_RUN, YES),
     ),
-    "collect": Command("keeping.collect", "drop expired snapshots and journal entries now", "collect", YES),
-    "check": Command("checking.check", "verify everything stored, and say what any damage affects", "check"),
+    "collect": Command("storage.collect", "drop expired snapshots and journal entries now", "collect", YES),
+    "check": Command("check.check", "verify everything stored, and say what any damage affects", "check"),
     "doctor": Command("doctor.doctor", "check the store, the client, hooks, git and disk use", "doctor"),
     "demo": Command(
         "launch.demo",

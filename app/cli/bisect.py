@@ -7,8 +7,8 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 
-from ckpt_tui.app.cli.asking import moment_in, take_root
 from ckpt_tui.app.cli.authors import author_fields
+from ckpt_tui.app.cli.chronicle import moment_in, take_root
 from ckpt_tui.app.cli.plans import open_session
 from ckpt_tui.app.cli.signals import endings_go_to
 from ckpt_tui.app.cli.status_line import StatusLine

@@ -33,7 +33,7 @@ def open_app(terminal: Terminal, options: Namespace) -> int:
         return terminal.result(None, [f"ckpt-tui {version('ckpt-tui')}"])
     _require_terminal(options.session)
     _unthrottle_frames()
-    from ckpt_tui.app.cli.hosting import host
+    from ckpt_tui.app.cli.host import host
     from ckpt_tui.app.main import CkptApp
     from ckpt_tui.app.shared import Start
 
@@ -56,7 +56,7 @@ def demo(terminal: Terminal, options: Namespace) -> int:
         return terminal.result(document, [line_to_type(str(project), ["ckpt-tui"], variables)])
     _require_terminal()
     _unthrottle_frames()
-    from ckpt_tui.app.cli.hosting import host
+    from ckpt_tui.app.cli.host import host
     from ckpt_tui.app.main import CkptApp
     from ckpt_tui.app.shared import Start
 

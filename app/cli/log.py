@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing
 
-from ckpt_tui.app.cli.asking import moment_in, open_chronicle, reading
+from ckpt_tui.app.cli.chronicle import moment_in, open_chronicle, reading
 from ckpt_tui.app.cli.terminal import Terminal
 from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.base.wording import count, one_line, short_id, timestamp

@@ -8,7 +8,7 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
-from ckpt_tui.app.cli.asking import here, open_chronicle, reading, recorded_moment, require_same_project, take_root
+from ckpt_tui.app.cli.chronicle import here, open_chronicle, reading, recorded_moment, require_same_project, take_root
 from ckpt_tui.app.cli.patches import print_patch, would_be_altered
 from ckpt_tui.app.cli.plans import carry_out, resolve
 from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from ckpt_tui.app.cli.asking import moment_in, reading, take_root
 from ckpt_tui.app.cli.authors import author_fields
+from ckpt_tui.app.cli.chronicle import moment_in, reading, take_root
 from ckpt_tui.app.cli.patches import is_for_a_person, print_patch
 from ckpt_tui.app.cli.plans import carry_out
 from ckpt_tui.app.cli.terminal import Terminal

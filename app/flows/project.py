@@ -1,4 +1,4 @@
-"""Commands on a project's history: recover, revert, compare, check out, bisect, and commits."""
+"""Commands on a project's history: recover, revert, compare, check out, bisect, commits and notes."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ import time
 from dataclasses import replace
 
 from ckpt_tui.app import requests
-from ckpt_tui.app.dialogs.choosing import FileChooser
+from ckpt_tui.app.dialogs.choosers import FileChooser
 from ckpt_tui.app.dialogs.questions import Ask, Choice, Confirm, Menu
-from ckpt_tui.app.flows.restoring import confirm_and_apply
+from ckpt_tui.app.flows.restore import confirm_and_apply
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.requests import OpenPreview, Origin, Place, RestorePiece, SayDone
 from ckpt_tui.store.agents.session import Session

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ckpt_tui.app.dialogs.questions import Ask, Choice, Menu
-from ckpt_tui.app.flows.restoring import write
+from ckpt_tui.app.flows.restore import write
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.requests import OpenResult, OpenRewind
 from ckpt_tui.store.agents.claude import appending
@@ -20,7 +20,7 @@ from ckpt_tui.store.conversation.export import code_blocks, export_mode, exporte
 from ckpt_tui.store.conversation.fork import branched, write_fork
 from ckpt_tui.store.conversation.reading import read_conversation
 from ckpt_tui.store.evidence.project import Project
-from ckpt_tui.store.hooks.resuming import arguments_for_notes
+from ckpt_tui.store.hooks.resume import arguments_for_notes
 from ckpt_tui.store.index.lookup import find_transcript
 from ckpt_tui.store.retention.pins import left_out_warning, put_back
 

@@ -196,7 +196,7 @@ class Page(JobScreen, inherit_bindings=False):
         self.request(Undo(is_redo=True))
 
     async def action_palette(self) -> None:
-        from ckpt_tui.app.dialogs.choosing import Palette
+        from ckpt_tui.app.dialogs.choosers import Palette
 
         keys = self._keys()
         offered = [name for name in ACTIONS if name not in _NOT_COMMANDS and hasattr(self, f"action_{name}")]

@@ -6,7 +6,7 @@ import os
 
 from ckpt_tui.app import requests
 from ckpt_tui.app.pages.diff_page import DiffPage
-from ckpt_tui.app.scopes.following import FollowingScope, OpenLog
+from ckpt_tui.app.scopes.log_reader import LogReader, OpenLog
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.wording import one_line
 from ckpt_tui.store.facts.doubts import Certainty
@@ -18,7 +18,7 @@ from ckpt_tui.widgets.log_rows import when
 from ckpt_tui.widgets.text import STRONG
 
 
-class DeletedScope(FollowingScope):
+class DeletedScope(LogReader):
     has_long_rows = True
     keys = "rewind recover search file_log undo back"
     labels = {"rewind": "Recover"}

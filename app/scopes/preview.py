@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ckpt_tui.app import requests
 from ckpt_tui.app.pages.diff_page import DiffPage
 from ckpt_tui.app.requests import Origin
-from ckpt_tui.app.scopes.ticking import TickingScope
+from ckpt_tui.app.scopes.plan import PlanScope
 from ckpt_tui.store.base.cancelling import StillWanted
 from ckpt_tui.store.base.errors import explain
 from ckpt_tui.store.restore.plan import Plan
@@ -15,7 +15,7 @@ from ckpt_tui.widgets.plan_text import verb_of
 from ckpt_tui.widgets.text import STRONG
 
 
-class PreviewScope(TickingScope):
+class PreviewScope(PlanScope):
     keys = "rewind tick tick_all back view"
 
     def __init__(self, page: DiffPage, make_plan: Callable[[StillWanted], Plan], origin: Origin | None) -> None:

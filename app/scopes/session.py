@@ -14,7 +14,7 @@ from ckpt_tui.app.dialogs.questions import Ask
 from ckpt_tui.app.pages.diff_page import DiffPage
 from ckpt_tui.app.requests import Origin
 from ckpt_tui.app.scopes.changes import row_of, sides_of
-from ckpt_tui.app.scopes.ticking import TickingScope
+from ckpt_tui.app.scopes.plan import PlanScope
 from ckpt_tui.app.shared import Stamp, stamp_of
 from ckpt_tui.store.agents.claude import releases
 from ckpt_tui.store.agents.claude.cleared import previous_session
@@ -54,7 +54,7 @@ class _Planned(NamedTuple):
     did: list[Did]
 
 
-class SessionScope(TickingScope):
+class SessionScope(PlanScope):
     keys = "rewind unfold fold tick revert merge help_me pane did undo review palette back"
     labels = {"rewind": "Rewind", "unfold": "Steps"}
 

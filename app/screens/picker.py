@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from itertools import takewhile
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -17,6 +17,7 @@ from ckpt_tui.app import requests
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.listing import Entry, Listing, entries_of, load_listing
 from ckpt_tui.app.pages.session_page import SessionPage
+from ckpt_tui.app.previews import read_for_preview, unreviewed, with_its_work
 from ckpt_tui.app.shared import Shared
 from ckpt_tui.store.agents.codex.layout import has_threads
 from ckpt_tui.store.agents.kinds import Agent
@@ -34,16 +35,13 @@ from ckpt_tui.widgets.session_preview import Previewed, SessionPreview
 from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, WARN, bar, line
 
 if TYPE_CHECKING:
-    from ckpt_tui.app.starting import Matches
+    from ckpt_tui.app.startup import Matches
     from ckpt_tui.store.agents.session import Session
-    from ckpt_tui.store.index.catalog import SessionRow
 
 _FOLLOW_SECONDS, _STALE_SECONDS = 2, 10
 _FIRST_ROWS_SECONDS = 0.15
 _MAX_PREVIEWED = 60_000_000
 _BAR = 20
-# What takes the whole history to tell waits for this long, in case the user is only passing through.
-_REST_SECONDS = 0.3
 _WITHIN_A_WORD = 0.4
 _NEED_A_SESSION = ("open", "help_me", "picker_read", "tick")
 
@@ -130,24 +128,14 @@ class PickerScreen(SessionPage):
         self.cancel("work")
 
     def _count_new_hunks(self) -> None:
-        def work(wanted: StillWanted) -> str:
-            time.sleep(_REST_SECONDS)
-            if not wanted():
-                return ""
-            from ckpt_tui.store.review.changes import review_of
-            from ckpt_tui.store.review.marks import kept_in
-
-            review = review_of(self.places, self.scope.project, wanted=wanted)
-            kept = kept_in(self.places, review.root)
-            new = sum(not hunk.is_among(kept) for hunk in review.hunks)
-            return f"{count(len(review.files), 'file')} uncommitted, {count(new, 'hunk')} new" if review.files else ""
-
         def done(words: str) -> None:
             self._to_review = words
             self._show_heading()
 
         if self.scope.in_git and self.is_active:
-            self.background("unreviewed", work, done, lambda error: None)
+            self.background(
+                "unreviewed", partial(unreviewed, self.places, self.scope.project), done, lambda error: None
+            )
 
     def _index_first_time(self, wanted: StillWanted) -> None:
         """This project's sessions come first; the rest fill in behind them."""
@@ -171,7 +159,7 @@ class PickerScreen(SessionPage):
             self._list()
 
     def _indexed(self, _: None) -> None:
-        from ckpt_tui.app.starting import carry_out_start
+        from ckpt_tui.app.startup import carry_out_start
 
         self._progress, self._settled = 1.0, True
         self._list()
@@ -318,40 +306,20 @@ class PickerScreen(SessionPage):
         else:
             self.background(
                 "preview",
-                lambda wanted: self._load_preview(row, wanted),
+                partial(read_for_preview, self.shared, row),
                 self._show_preview,
                 lambda error: self.preview.show_nothing(str(error)),
             )
 
-    def _load_preview(self, row: SessionRow, wanted: StillWanted) -> tuple[Session, str] | None:
-        time.sleep(0.04)  # a cursor that is only passing by loads nothing
-        if not wanted():
-            return None
-        from ckpt_tui.store.queries.summary import turn_facts
-
-        session = self.shared.load(row.transcript, wanted)
-        for turn in takewhile(lambda _: wanted(), session.turns[-50:]):
-            turn_facts(turn, self.shared.settings.commands_outside)
-        return session, self.shared.catalog.last_reply(row)
-
-    def _show_preview(self, loaded: tuple[Session, str] | None) -> None:
-        if not (loaded and self.listing and self.entry):
+    def _show_preview(self, loaded: tuple[Session, str]) -> None:
+        if not (self.listing and self.entry):
             return
         previewed = Previewed(*loaded, self._hit_prompt(), self.listing.departures.get(self.entry.row.file))
         self.preview.show_session(previewed)
-
-        def with_its_work(wanted: StillWanted) -> Previewed:
-            time.sleep(_REST_SECONDS)
-            if not wanted():
-                return previewed
-            from ckpt_tui.store.evidence.project import Project
-            from ckpt_tui.store.queries.work import work_of
-
-            work = work_of(Project(self.places, previewed.session, self.moved_root()), wanted)
-            return previewed._replace(work=work.as_logged(previewed.session))
-
         if self.is_active:
-            self.background("work", with_its_work, self.preview.show_session, lambda error: None)
+            self.background(
+                "work", partial(with_its_work, self.shared, previewed), self.preview.show_session, lambda error: None
+            )
 
     def is_ready_for(self, key: str) -> bool:
         """Typing never waits, but what is done with the results does."""

@@ -6,8 +6,8 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from ckpt_tui.app import requests
+from ckpt_tui.app.dialogs.progress import Working
 from ckpt_tui.app.dialogs.questions import Ask, Confirm
-from ckpt_tui.app.dialogs.working import Working
 from ckpt_tui.app.keys import bind
 from ckpt_tui.app.pages.page import Page
 from ckpt_tui.app.shared import Shared

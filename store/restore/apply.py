@@ -22,9 +22,9 @@ from ckpt_tui.store.content.state import Shape
 from ckpt_tui.store.restore.batches import STOPPED, Batches, Progress
 from ckpt_tui.store.restore.entries import Entry, Written
 from ckpt_tui.store.restore.journal import Journal
+from ckpt_tui.store.restore.notes import leave_notes
 from ckpt_tui.store.restore.plan import Item, Plan, Purpose, Report, Skip, goes_with
 from ckpt_tui.store.restore.recovery import settle_unfinished
-from ckpt_tui.store.restore.telling import leave_notes
 from ckpt_tui.store.restore.writer import CHANGED, remove_empty
 
 __all__ = ["STOPPED", "Progress", "apply", "rehearse"]

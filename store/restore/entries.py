@@ -1,10 +1,10 @@
 """A journal entry, and its file.
 
-Version 2 is lines of JSON: the heading, then folders and skips, then the files in pages, sorted by path. A plan
+It is lines of JSON: the heading, then folders and skips, then the files in pages, sorted by path. A plan
 reads only the heading and the pages that hold its paths, so a large entry costs it nothing. The heading has a
 checksum for each later line, because one wrong letter in a path would send an undo to another file.
 
-Version 1 is one line.
+Version 2 also has `code_files` in its heading. Version 1 is one line.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from ckpt_tui.store.content.blobs import Blobs
 from ckpt_tui.store.content.state import ABSENT, Shape, State
 from ckpt_tui.store.restore.plan import Skip, makes_way
 
-VERSION = 2
+VERSION = 3
 _PAGE = 128
 _STATE_FIELDS = ("shape", "digest", "mode", "size", "modified", "hard_linked")
 
@@ -98,7 +98,7 @@ def encoded(entry: Entry) -> bytes:
     contents = [(page[0][0], offset) for page, offset in zip(pages, offsets, strict=False)]
     checksums = list(map(crc32, lines))
     heading = {name: getattr(entry, name) for name in Heading.__dataclass_fields__}
-    first = {"version": VERSION, **heading, "code_files": len(entry.code), "pages": contents, "checksums": checksums}
+    first = {"version": VERSION, **heading, "pages": contents, "checksums": checksums}
     return b"".join([_line(first), *lines])
 
 
@@ -140,7 +140,7 @@ class EntryFile:
             self._first_paths: list[str] = [first for first, _ in contents]
             self._offsets: list[int] = [offset for _, offset in contents]
             self._checksums: dict[int, int] = dict(zip([0, *self._offsets], fields.pop("checksums", ()), strict=False))
-            del fields["code_files"]  # only earlier releases use it
+            fields.pop("code_files", None)
             self.heading = Heading(**fields)
 
     @property

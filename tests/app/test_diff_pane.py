@@ -9,7 +9,7 @@ import pytest
 from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.content.editor import editor_command
 from tests.driving import use
-from tests.store.test_hunks import numbered
+from tests.store.plans.test_hunks import numbered
 from tests.support import edited, posix_only
 from tests.trees import tree_of
 

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import pytest
 
 from tests.driving import use
-from tests.store.test_hunks import numbered
+from tests.store.plans.test_hunks import numbered
 from tests.support import commit, configure, edited, git, mark_running, new_stage, posix_only
 
 NARROW = (80, 24)

@@ -127,9 +127,6 @@ class Difference:
             found += (actor for part in parts for actor in part)
         return found
 
-    def is_spelled_out_by(self, text: str) -> bool:
-        return bool(self._runs) and all(_is_in(run, text) for run in self._runs)
-
     @cached_property
     def _runs(self) -> list[_Run]:
         if self._texts is None:
