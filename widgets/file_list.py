@@ -156,6 +156,8 @@ class FileList(RowList):
 
     def move_to(self, row: int) -> None:
         """Headings are passed over."""
+        if not self._listed:
+            return
         row, step = max(0, min(row, self.rows - 1)), 1 if row > self.cursor else -1
         places = (*range(row, self.rows if step > 0 else -1, step), *range(row, self.rows))
         row, group = next((n for n in places if isinstance(self._listed[n], FileRow)), 0), self.file and self.file.group

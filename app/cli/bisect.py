@@ -21,6 +21,7 @@ from ckpt_tui.store.bisecting.search import TIMEOUT, Bisection, Outcome, Run, Se
 from ckpt_tui.store.bisecting.stops import Stop
 from ckpt_tui.store.queries.checkpoints import checkpoint_in
 from ckpt_tui.store.queries.chronicle import Chronicle
+from ckpt_tui.store.queries.moments import SPAN
 
 _LINES_OF_OUTPUT = 5
 
@@ -51,7 +52,7 @@ def bisect(terminal: Terminal, options: Namespace) -> int:
 
 def _time_of(reference: str, session: Session, chronicle: Chronicle) -> float:
     """Of one of the session's checkpoints, or of any moment of the project."""
-    if ":" in reference or reference == "now":
+    if ":" in reference or reference == "now" or SPAN.fullmatch(reference):
         return min(moment_in(chronicle, reference).time, time.time())
     return checkpoint_in(session, reference).time
 

@@ -93,7 +93,7 @@ async def copy_note(page: Page, folder: str) -> None:
         return inside(note.root, root)
 
     if note := await page.change(lambda wanted: outbox.take(data, is_here)):
-        page.copy(note, "the note; paste it into your next prompt")
+        page.copy(note, f"the note for your next prompt; {page.key_for('note')} copies it again")
         page.reload()
     elif note := await page.work(lambda wanted: outbox.last_taken(data, is_here)):
         page.copy(note, "the last note again")

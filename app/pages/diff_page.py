@@ -108,6 +108,7 @@ class DiffPage(SessionPage):
             return usual
         names = ["next_match", "previous_match"] if self.diff.search.found else []
         names += ["next_hunk", "back", "full_screen", "search", "less_context", "more_context", "edit", "view", "help"]
+        names = names if self.diff.prepared.starts else ["back", "help"]
         first = {name: label for name, label in usual.items() if name in _ON_A_HUNK}
         return first | {name: ACTIONS[name].label for name in names if name != "full_screen" or not self.maximized}
 

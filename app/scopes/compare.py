@@ -8,7 +8,6 @@ from ckpt_tui.app.requests import Place
 from ckpt_tui.app.scopes.changes import row_of, sides_of
 from ckpt_tui.app.scopes.scope import Scope
 from ckpt_tui.store.base.cancelling import StillWanted
-from ckpt_tui.store.base.errors import explain
 from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import moment_of
@@ -33,9 +32,7 @@ class CompareScope(Scope):
         self.reload()
 
     def reload(self) -> None:
-        self.page.background(
-            "rows", self._compare, self._compared, lambda error: self.files.show_message(explain(error))
-        )
+        self.page.background("rows", self._compare, self._compared, self.show_failure)
 
     def _compare(self, wanted: StillWanted) -> tuple[list[Difference], str]:
         chronicle = Chronicle(self.places, self._old.folder)

@@ -37,7 +37,7 @@ class DeletedScope(LogReader):
         if self.open_log:
             self._removals = {touch.path: (entry, touch) for entry in self.entries for touch in entry.files}
             rows = (_row(*removal) for removal in self._removals.values())
-            self.files.show_files(rows, self.root, "Newest first", "No file is known to be gone.")
+            self.files.show_files(rows, self.root, "", "No file is known to be gone.")
             self.file_moved()
 
     def file_moved(self) -> None:

@@ -131,7 +131,9 @@ class LogScope(LogReader):
         return requests.Place(self.root, entry.before, entry.words) if entry else None
 
     def can(self, action: str) -> bool:
-        return self.is_on_a_moment == (action == "tick") if action in ("tick", "apply") else True
+        if action == "tick":
+            return self.is_on_a_moment
+        return action != "apply" or not (self.is_on_a_moment and self.has_files)
 
     def action_tick(self) -> None:
         self.page.request_on_moment(requests.Tick)

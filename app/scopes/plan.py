@@ -151,7 +151,8 @@ class PlanScope(Scope):
         if not (item and plan):
             self.page.complain("That needs a file, and none is selected.")
             return
-        piece, hunk = plan.only([item.path]), self._hunk_of(item)
+        title = f"{plan.title}; just {shown(item.path, plan.root)}" if len(plan.items) > 1 else plan.title
+        piece, hunk = replace(plan.only([item.path]), title=title), self._hunk_of(item)
         if hunk and len(hunk.parts) < len(hunk.comparison.parts):
             piece, self.page.landing = with_portions(piece, {item.path: hunk}), self.page.diff.hunk
         self.page.request(requests.RestorePiece(lambda wanted: piece, origin=self.origin))

@@ -9,7 +9,6 @@ from ckpt_tui.app.pages.diff_page import DiffPage
 from ckpt_tui.app.requests import Origin
 from ckpt_tui.app.scopes.plan import PlanScope
 from ckpt_tui.store.base.cancelling import StillWanted
-from ckpt_tui.store.base.errors import explain
 from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.widgets.plan_text import verb_of
 from ckpt_tui.widgets.text import STRONG
@@ -35,9 +34,7 @@ class PreviewScope(PlanScope):
 
     def reload(self) -> None:
         self.whole_plan = None
-        self.page.background(
-            "rows", self._make_plan, self._planned, lambda error: self.files.show_message(explain(error))
-        )
+        self.page.background("rows", self._make_plan, self._planned, self.show_failure)
 
     def _planned(self, plan: Plan) -> None:
         self.root, self.labels = plan.root, {"rewind": verb_of(plan)}

@@ -102,7 +102,9 @@ class ReviewScope(Scope):
 
     def _failed(self, error: Problem | OSError) -> None:
         self._found, self._hunks = None, []
-        self.files.show_message("")
+        self.files.show_files((), self.root, "", "")
+        self.page.set_heading((os.path.basename(self.root), STRONG), " › review")
+        self.page.refresh_bindings()
         self.page.diff.show_message(f"{explain(error)} Press {self.page.key_for('since')} to choose one.")
 
     def _take(self, found: _Found) -> None:
@@ -300,6 +302,8 @@ class ReviewScope(Scope):
     async def _choose_since(self, typed: str) -> None:
         about = "A span such as 2h, a time such as 14:05, or git:main. With none, since the last commit."
         since = typed or await self.page.ask(Ask("Review since", about, self._since, "review"))
+        if since:
+            await self.page.work(lambda wanted: moment_of(self.places, since, self.root))  # a slip changes nothing
         if since is not None:
             self._since = since
             self.reload()
@@ -318,6 +322,7 @@ def _excerpts(hunks: list[ReviewHunk], diffs: dict[ChangedFile, Diff], notes: Se
     for hunk in hunks:
         file = hunk.file
         doubt = [f"Not certain: {file.doubt}."] if file.doubt and file.known else []
+        theirs = [comment for mark in hunk.marks for comment in comments.get(mark, ())]
         lines = drawn.get((file, hunk.parts), Hunk(hunk.parts))
-        excerpts.append(Excerpt(os.path.basename(file.path), diffs[file], lines, doubt + comments.get(hunk.id, [])))
+        excerpts.append(Excerpt(os.path.basename(file.path), diffs[file], lines, doubt + theirs))
     return excerpts

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ckpt_tui.app import requests
 from ckpt_tui.app.pages.diff_page import DiffPage
 from ckpt_tui.store.base.cancelling import StillWanted
+from ckpt_tui.store.base.errors import Problem, explain
 from ckpt_tui.store.content.comparison import Comparison
 from ckpt_tui.store.content.diff import lines_changed
 from ckpt_tui.store.content.state import State
@@ -59,6 +60,10 @@ class Scope:
 
     def can(self, action: str) -> bool:
         return True
+
+    def show_failure(self, error: Problem | OSError) -> None:
+        self.files.show_files((), self.root, "", "")
+        self.page.clear_diff(explain(error))
 
     def count_lines(self, changes: Sequence[tuple[str, State | None, State | None]]) -> None:
         """Takes paths with their two states, and shows the counts beside the files once it has them."""

@@ -24,7 +24,7 @@ _WAITING, _SENT = ".json", ".sent"
 _DAYS_KEPT = 30
 _PLAIN_ID = re.compile(r"[\w-]{1,80}", re.ASCII)
 
-# `about` is a restore's id or a hunk's. `text` is for the model, and `comment` is as the user typed it.
+# `about` is a restore's id or a hunk's first mark. `text` is for the model, and `comment` is as the user typed it.
 Note = namedtuple("Note", ["session", "about", "root", "text", "comment"], defaults=[""])
 
 

@@ -55,7 +55,7 @@ def plan_sides(places: Places, root: str, title: str, sides: Iterable[Side]) -> 
 
 def _item(side: Side) -> Item:
     now, (start, end) = current(side.path), side.change()
-    item = Item(side.path, now, end, author=side.author, portion=side.portion)
+    item = Item(side.path, now, end, "the diff", author=side.author, portion=side.portion)
     is_mergeable = side.comparison.is_divisible or now.digest in (start.digest, end.digest)
     if is_mergeable and now.shape is start.shape is end.shape is Shape.FILE:
         item = _merged(item, start, end, with_mode=MODE_PART in side.parts or not side.comparison.is_divisible)

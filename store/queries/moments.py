@@ -24,7 +24,7 @@ from ckpt_tui.store.restore.journal import Journal
 from ckpt_tui.store.snapshots.points import find_point, points_of
 
 POINT, REVISION = "point:", "git:"
-_SPAN = re.compile(r"(\d{1,5})([smhdw])")
+SPAN = re.compile(r"(\d{1,5})([smhdw])")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _TIME_OF_DAY = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -71,7 +71,7 @@ def moment_of(places: Places, typed: str, folder: str) -> Moment:
         return Moment.at(NOW)
     if _TIME_OF_DAY.fullmatch(typed) or _DATE.match(typed):
         return Moment.at(_time_of(typed))
-    if span := _SPAN.fullmatch(typed):
+    if span := SPAN.fullmatch(typed):
         return Moment.at(max(time.time() - int(span[1]) * _SECONDS[span[2]], 1))
     if typed.startswith(REVISION):
         from ckpt_tui.store.queries.revisions import find_commit

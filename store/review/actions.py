@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from ckpt_tui.store.base.errors import Problem
-from ckpt_tui.store.base.paths import shown
+from ckpt_tui.store.base.paths import folders_above, inside, shown
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.wording import count, some
 from ckpt_tui.store.git.gitpython import GitPythonRepository
@@ -19,6 +19,7 @@ from ckpt_tui.store.plans.sides import Side, minding_spellings, plan_sides
 from ckpt_tui.store.queries.blame import Credit
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.revisions import Revision
+from ckpt_tui.store.queries.touches import touches_of_file
 from ckpt_tui.store.restore.plan import Item, Plan
 from ckpt_tui.store.review.authors import Labels, labels_of
 from ckpt_tui.store.review.changes import ChangedFile, Review, ReviewHunk
@@ -54,7 +55,7 @@ def comment(places: Places, review: Review, hunk: ReviewHunk, credits: list[Cred
         sessions = [row.id for row in sorted(rows, key=lambda row: row.last_activity)]
     if not sessions:
         raise Problem(f"No session has worked in {review.root}, so there is no model to tell.")
-    post(places.data, Note(sessions[-1], hunk.id, review.root, text, words))
+    post(places.data, Note(sessions[-1], hunk.marks[0], review.root, text, words))
     return sessions[-1]
 
 
@@ -67,15 +68,22 @@ def _lines_of(hunk: ReviewHunk) -> str:
 
 
 def plan_reverting(places: Places, review: Review, labels: Labels) -> Plan:
+    """A file that was moved goes back to its old name."""
+    sources = _moved_from(places, review, [hunk.file for hunk in labels])
+    labels = {file.hunks[0]: list[Credit]() for file in sources} | labels
     by_file: dict[ChangedFile, list[ReviewHunk]] = defaultdict(list)
     for hunk in labels:
         by_file[hunk.file].append(hunk)
     sides = [_side(file, hunks, labels) for file, hunks in by_file.items() if file.known]
+    whole = [file for file, hunks in by_file.items() if len(hunks) == len(file.hunks)]
     names = some([shown(file.path, review.root) for file in by_file], 2)
-    plan = plan_sides(places, review.root, f"Revert {count(len(labels), 'hunk')} of {names}", sides)
+    title = f"Revert {names}" if len(whole) == len(by_file) else f"Revert {count(len(labels), 'hunk')} of {names}"
+    plan = plan_sides(places, review.root, title, sides)
     if review.commit and any(item.action == "delete" for item in plan.items):
         with closing(GitPythonRepository(review.root)) as repository:
             plan = minding_spellings(plan, Revision(repository, review.commit).files())
+        emptied = folders_above(item.path for item in plan.items if item.action == "delete")
+        plan = replace(plan, tidy=tuple(one for one in emptied if one != review.root and inside(one, review.root)))
     if assumed := {file.path for file in by_file if file.mode_is_assumed}:
         with closing(Chronicle(places, review.root).history([review.start])) as history:
             modes = UnrecordedModes(history, review.start)
@@ -83,6 +91,18 @@ def plan_reverting(places: Places, review: Review, labels: Labels) -> Plan:
             plan = modes.of_folders(replace(plan, items=tuple(items)))
     unknown = [Item.not_known(file.path, file.comparison.new, file.doubt) for file in by_file if not file.known]
     return replace(plan, items=(*plan.items, *unknown))
+
+
+def _moved_from(places: Places, review: Review, files: list[ChangedFile]) -> list[ChangedFile]:
+    """The deleted files that these created ones were, by a recorded move or by their bytes."""
+    created = [file for file in files if file.action == "created"]
+    deleted = [file for file in review.files if file.action == "deleted"]
+    if not (created and deleted):
+        return []
+    with closing(Chronicle(places, review.root).history()) as history:
+        names = {touch.moved_from for file in created for touch in touches_of_file(history, file.path)}
+    contents = {file.comparison.new.digest for file in created if file.comparison.new.size}
+    return [file for file in deleted if file.path in names or file.comparison.old.digest in contents]
 
 
 def _side(file: ChangedFile, hunks: list[ReviewHunk], labels: Labels) -> Side:

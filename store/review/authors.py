@@ -10,6 +10,7 @@ from ckpt_tui.store.content.text import flat
 from ckpt_tui.store.facts.events import NOW, Actor, Author
 from ckpt_tui.store.history.blame import EARLIER, UNKNOWN, Writers, last_writers
 from ckpt_tui.store.history.project import History
+from ckpt_tui.store.history.transition import Transition
 from ckpt_tui.store.queries.blame import Credit, Credits
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.review.changes import ChangedFile, ReviewHunk
@@ -31,7 +32,7 @@ def labels_of(chronicle: Chronicle, files: Iterable[ChangedFile]) -> Iterator[La
 def _actors(history: History, file: ChangedFile, began: float) -> dict[ReviewHunk, set[Actor]]:
     timeline = history.file(file.path)
     changes = timeline.transitions_of(file.path)
-    last = changes[-1].actor if changes else _by_its_time(history, file, began)
+    last = _last_change(changes).actor if changes else _by_its_time(history, file, began)
     if not (file.comparison.runs and file.comparison.new.exists):
         return {hunk: {last} for hunk in file.hunks}
     writers = last_writers(timeline, file.path, began)
@@ -42,6 +43,17 @@ def _actors(history: History, file: ChangedFile, began: float) -> dict[ReviewHun
     if moves:
         return {hunk: {one for one in actors if one.session_id} | moves for hunk, actors in found.items()}
     return {hunk: actors or {UNKNOWN} for hunk, actors in found.items()}
+
+
+def _last_change(changes: list[Transition]) -> Transition:
+    """A restore authors nothing, so one that leaves the file as an earlier change did gives way to that."""
+    last = changes[-1]
+    alike = (
+        one
+        for one in reversed(changes)
+        if one.after and last.after and one.after.state.digest == last.after.state.digest
+    )
+    return next((one for one in alike if not one.is_restore), last) if last.is_restore else last
 
 
 def _by_its_time(history: History, file: ChangedFile, began: float) -> Actor:

@@ -260,3 +260,26 @@ def test_no_key_has_two_meanings():
 
     keys = [key for name, action in ACTIONS.items() for key in action.keys.split(",") if key and name != "open"]
     assert len(keys) == len(set(keys))
+
+
+@pytest.mark.parametrize("way_in", ["ctrl+d", "ctrl+t", "ctrl+t D", "enter", "enter C", "ctrl+t R"])
+def test_no_key_breaks_a_workspace_with_nothing_in_it(way_in, stage, places, shop):
+    stage.prompt("Only talk")
+    commit(shop)
+
+    async def scene(user):
+        await user.press(way_in)
+        screen = user.app.screen
+        for _ in range(3):
+            await user.burst("g G up down pagedown ] [ { v n a X . tab")
+        assert user.app.is_running and user.app.screen is screen
+
+    use(places, shop, scene)
+
+
+def test_a_comment_stays_with_its_lines_when_hunks_merge_and_a_slip_keeps_the_review(worked, places, shop):
+    async def scene(user):
+        await user.press("ctrl+d c 'Why? enter } S 'bogus enter")
+        assert "✎ Why?" in user.sees and "1 new" in user.sees and "is not a moment" in user.sees
+
+    use(places, shop, scene)

@@ -462,7 +462,7 @@ CODE = "import os\n\nTAX = 5\nname = price(5)\n"
 )
 def test_a_command_spells_out_a_change_only_if_it_has_both_sides(old, new, script, is_spelled_out):
     difference = Difference(version(CODE.encode()), version(CODE.replace(old, new).encode()))
-    gaps = line_of(today(b"")).gaps_of("f")
+    gaps = line_of(today(b"")).gaps_of("/p/a")
     assert bool(difference.spellers([command(1, script)], gaps)) == is_spelled_out
 
 

@@ -194,3 +194,12 @@ def test_search_finds_names_and_commands_but_not_what_is_in_a_file_of_secrets(se
     found = {word: len(cli.json("sessions", "--search", word)) for word in ("split_opt", "echo more", "hunter2")}
     found |= {name: len(cli.json("sessions", "--touched", name)) for name in ("b.txt", "a.txt")}
     assert found == {"split_opt": 1, "echo more": 1, "hunter2": 0, "b.txt": 1, "a.txt": 0}
+
+
+def test_a_moved_file_goes_back_to_its_old_name_and_keeps_its_author_through_an_undo(session, shop, cli):
+    with session.turn():
+        session.sh("mkdir lib && mv b.txt lib/c.txt && echo two >> lib/c.txt")
+    cli.json("review", "--revert", hunks(cli)[1]["id"], "--yes")
+    assert git(shop, "status", "--short") == "" and not (shop / "lib").exists()
+    cli.json("undo", "--yes")
+    assert prompts(cli) == [[1], [1]]
