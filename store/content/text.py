@@ -8,7 +8,9 @@ import re
 BOM = "\ufeff"
 _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 _STRAIGHT_QUOTES = str.maketrans("“”‘’", "\"\"''")
-_LAYOUT = re.compile(r"""[\s"',;()]+""")
+_OF_ANY_CASE = re.compile(r"\\[xuU][0-9a-fA-F]+|\b0[xX][0-9a-fA-F_]+|\b[0-9][0-9._]*[EJ]")
+_PREFIX = re.compile(r"\b[bfrBFR]{1,2}(?=['\"])")
+_LAYOUT = re.compile(r"""[\s"',;()]+|\\(?=[\s"'])""")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LOST = re.compile("[\ufffd\ud800-\udfff]")
 
@@ -88,4 +90,10 @@ def is_text(data: bytes) -> bool:
 
 def without_layout(text: str) -> str:
     """What a formatter leaves as it is."""
-    return _LAYOUT.sub("", text)
+    return _LAYOUT.sub("", with_literals_alike(text))
+
+
+def with_literals_alike(text: str) -> str:
+    """Formatters choose the letter case of numbers and escapes, and how the prefix of a string is spelled."""
+    text = _PREFIX.sub(lambda prefix: "".join(sorted(prefix[0].lower())), text)
+    return _OF_ANY_CASE.sub(lambda literal: literal[0].lower(), text)

@@ -13,7 +13,7 @@ from tests.client.recorder import user_records
 from tests.trees import differing, tree_of
 
 # Nothing has been tuned on these. Whoever mends a fault that they show should pick ten others.
-SEEDS = range(701, 711)
+SEEDS = range(801, 811)
 
 
 def everyday():

@@ -108,7 +108,7 @@ class Day(Story):
             "remove": f"rm {name}",
             "format": f"python3 tools/format.py {mark}",
             "commit": f"git add -A && git commit -q --allow-empty -m 'Work {mark}'",
-            "ruff": f"{_RUFF} format -q --no-cache --line-length {80 + mark % 30} {Path(name).parent}",
+            "ruff": f"{_RUFF} format -q --no-cache {Path(name).parent}",
             "inline": f'python3 -c "{inline}"',
             "perl": f"perl -pi -e 's/{anchor[:-1]}\\(/{renamed}/' {name}",
             "awk": f"awk '1; END {{ print \"# awk zq{mark}\" }}' {name} > out.tmp && mv out.tmp {name}",

@@ -15,7 +15,7 @@ from ckpt_tui.store.facts.events import Actor, Author, Gap, Reach
 from ckpt_tui.store.facts.gaps import CALLS, PROGRAMS, WRITERS, FileGaps
 from ckpt_tui.store.facts.version import Evidence
 from ckpt_tui.store.history.infer.moves import mover_of
-from ckpt_tui.store.history.infer.ties import FORMATTING, Difference, is_a_package_managers, is_tied
+from ckpt_tui.store.history.infer.ties import FORMATTING, Difference, formatters_in, is_a_package_managers, is_tied
 from ckpt_tui.store.history.infer.unexplained import UnexplainedChange
 
 _MOST_SUSPECTS = 200
@@ -166,7 +166,8 @@ class _Case:
     def _by_content(self, suspects: tuple[Actor, ...], writer: Actor | None) -> Attribution | None:
         """The commands whose texts have all of the change between them, if they are of one session."""
         hooks = (gap.actor for gap in self._calls((Reach.USERS_HOOK,), self._change.end))
-        spellers = self._difference.spellers([*suspects, *filter(None, [writer]), *hooks], self._gaps)
+        formatters = formatters_in(self._gaps, self._change.start, self._change.end)
+        spellers = self._difference.spellers([*suspects, *filter(None, [writer]), *hooks], self._gaps, formatters)
         if len({actor.session_id for actor in spellers}) != 1:
             return None
         *earlier, last = sorted(set(spellers), key=lambda actor: actor.started)

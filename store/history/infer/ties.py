@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ckpt_tui.store.base.paths import name_of
 from ckpt_tui.store.content.comparison import differing_runs
-from ckpt_tui.store.content.text import without_layout
+from ckpt_tui.store.content.text import with_literals_alike, without_layout
 from ckpt_tui.store.facts.clock import leaves_time_to_save
 from ckpt_tui.store.facts.events import Actor, CommandDetails, Gap, Reach
 from ckpt_tui.store.facts.gaps import FileGaps
@@ -43,6 +43,12 @@ def is_tied(call: Gap, change: UnexplainedChange, difference: Difference, gaps: 
         return difference.is_only_layout  # tests name many files, and write none
     # A package manager is known to write only a few kinds of file.
     return bool(call.scope and call.scope.endings) or _names(change.path, actor, gaps.details_of(actor))
+
+
+def formatters_in(gaps: FileGaps, start: float, end: float) -> list[Actor]:
+    """Of the calls that may rewrite existing files, those that keep to a language."""
+    calls = gaps.between((Reach.EXISTING_FILES,), start, end)
+    return [gap.actor for gap in calls if gap.scope and gap.scope.endings]
 
 
 def is_a_package_managers(path: str, difference: Difference, call: Gap) -> bool:
@@ -92,7 +98,7 @@ class Difference:
         """As when imports are sorted, or unused ones are dropped."""
         if self._texts is None:
             return self.is_only_layout
-        old, new = (Counter(_WORD.findall(text)) for text in self._texts)
+        old, new = (Counter(_WORD.findall(with_literals_alike(text))) for text in self._texts)
         return self.is_only_layout or (bool(new) and new <= old)
 
     @property
@@ -113,11 +119,17 @@ class Difference:
         old, new = (set(text.split("\n")) for text in self._texts)
         return new - old <= shown
 
-    def spellers(self, suspects: Iterable[Actor], gaps: FileGaps) -> list[Actor]:
-        """The commands that spell out a part of it, as a patch does; none unless every part is spelled out."""
+    def spellers(self, suspects: Iterable[Actor], gaps: FileGaps, formatters: Sequence[Actor] = ()) -> list[Actor]:
+        """The commands that spell out a part of it, as a patch does; none unless every part is spelled out.
+
+        A part that is only layout is the `formatters`'.
+        """
         texts = {one: _text_of(one.command, gaps.details_of(one)) for one in suspects if one.command and self._runs}
         found: list[Actor] = []
         for run in self._runs:
+            if formatters and without_layout("\n".join(run.old)) == without_layout("\n".join(run.new)):
+                found += formatters
+                continue
             # Lines that were added side by side may come from several commands.
             lines = [run._replace(new=[line]) for line in run.new if line.strip()] if not run.old else []
             whole = [actor for actor, text in texts.items() if _is_in(run, text)]

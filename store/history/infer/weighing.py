@@ -14,6 +14,7 @@ from ckpt_tui.store.facts.gaps import PROGRAMS, WRITERS
 from ckpt_tui.store.facts.version import Evidence, Version
 from ckpt_tui.store.history.infer.agreement import agree, confirmed, in_the_form_of, same_text
 from ckpt_tui.store.history.infer.resolver import Link, Resolution, carried_back, carried_forward
+from ckpt_tui.store.history.infer.ties import formatters_in
 
 _UNSETTLED = OF_GAPS | {*STAND_INS, Doubt.MAY_HAVE_EXISTED, Doubt.COMMITTED, Doubt.MAY_NOT_HAVE_RUN}
 # What is seen at a prompt, by git or by a copy, is dated up to this long before it.
@@ -95,12 +96,20 @@ def _despite_the_pause(later: Version, upcoming: Link) -> Version:
 
 def _between(earlier: Version, later: Version, upcoming: Link, moment: float) -> Candidate:
     """They disagree, so something unrecorded wrote the file: either before the moment, or after it."""
+    formatted_before, formatted_after = _formatters_around(earlier, later, upcoming, moment)
+    if formatted_before and formatted_after and later.has_any(*STAND_INS):
+        return Candidate(earlier.doubted(Doubt.CONTRADICTED))  # the file's time shows that the second wrote too
     if later.has_any(*STAND_INS, Doubt.MAY_HAVE_EXISTED):
         was_there = not earlier.exists and _was_born_between(later, earlier.known_at, moment)
         return Candidate(None if was_there else in_the_form_of(earlier, later))
     later = in_the_form_of(later, earlier)
     if doubt := _why_misread(earlier, later):
         return Candidate(later.doubted(doubt), from_later=True)
+    if formatted_before and not _is_settled(earlier):
+        # A second run finds nothing to do.
+        return Candidate(later.doubted(Doubt.CHANGED_AROUND) if formatted_after else later, from_later=True)
+    if formatted_after and _is_settled(earlier.cleared(OF_GAPS)):
+        return Candidate(earlier)
     # Tests and commits are blamed only for what is likely of them.
     is_mechanical = earlier.exists and (not later.exists or later.differs_only_in_layout(earlier))
     program_later = upcoming.gaps.first(PROGRAMS if is_mechanical else WRITERS, moment, later.known_at)
@@ -117,6 +126,13 @@ def _between(earlier: Version, later: Version, upcoming: Link, moment: float) ->
     if not later.exists or (program_later and not (program_earlier and later.evidence is Evidence.BACKUP)):
         return Candidate(earlier.doubted(Doubt.CONTRADICTED))
     return Candidate(later.doubted(Doubt.CHANGED_AROUND), from_later=True)
+
+
+def _formatters_around(earlier: Version, later: Version, upcoming: Link, moment: float) -> tuple[bool, bool]:
+    """Where only layout differs: whether a formatter ran before the moment, and whether one ran after it."""
+    spans = (earlier.known_at, moment), (moment, later.known_at)
+    before, after = (bool(formatters_in(upcoming.gaps, *span)) for span in spans)
+    return (before, after) if (before or after) and later.differs_only_in_layout(earlier) else (False, False)
 
 
 def _was_born_between(version: Version, start: float, end: float) -> bool:

@@ -1,6 +1,8 @@
 """Everyday commands, really run, with nothing set up: what comes back by default, and what is only listed."""
 
 import os
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -82,3 +84,19 @@ def test_a_line_typed_before_the_command_stays(session, shop, command):
     session.run(command)
     for plan in (session.rewind(1), session.rewind(1, merge=True), session.rewind(2), session.revert(2)):
         assert b"# check the rounding" in b"".join(after_default_restore(plan, files_of(shop)).values())
+
+
+@pytest.mark.parametrize("before_it", ["chore", f'python3 -c "{SCRIPT}"'])
+def test_a_real_formatter_is_taken_back_although_a_program_ran_before_it(before_it, places, shop, tools):
+    install_scripts(tools)
+    session = LiveSession(places, shop)
+    session.put("src/cart.py", CART + b"\n\nA = br'\\xA6' + \\\n    b''\nB = 0Xff\n")
+    session.by_hand("git init -qb main && git add -A && git commit -qm Start")
+    with session.turn():
+        session.sh(before_it)
+    with session.turn():
+        session.sh(f"{Path(sys.executable).with_name('ruff')} format --isolated src")
+    with session.turn():
+        session.edit("src/cart.py", "FREE_FROM", "FREE")
+    prompt = 2 if before_it == "chore" else 1
+    assert after_default_restore(session.rewind(prompt), files_of(shop)) == session.befores[prompt - 1]
