@@ -101,4 +101,4 @@ def scene(name, theme="textual-dark"):
             app.theme = theme
             yield app, play
     finally:
-        shutil.rmtree(home)
+        shutil.rmtree(home, ignore_errors=True)  # a job that was cancelled may still be writing to the cache
