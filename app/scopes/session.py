@@ -31,7 +31,7 @@ from ckpt_tui.store.plans.rewind import plan_rewind
 from ckpt_tui.store.queries.checkpoints import Checkpoint, steps_in
 from ckpt_tui.store.queries.summary import turn_facts
 from ckpt_tui.store.queries.wipes import Wipe, last_wipe
-from ckpt_tui.store.queries.work import Did, Work, what_it_did, work_of
+from ckpt_tui.store.queries.work import Did, Work, uncounted, what_it_did, work_of
 from ckpt_tui.store.restore.plan import Plan
 from ckpt_tui.widgets.file_list import FileRow
 from ckpt_tui.widgets.text import ACCENT, MUTED, STRONG, WARN, line
@@ -219,7 +219,9 @@ class SessionScope(PlanScope):
         else:
             self.whole_plan, self._why_no_plan = plan, "" if plan else "the project's folder is gone"
             self._did, self.files.tickable = {one.path: one for one in did}, False
-            rows = (row_of(one.path, one.before, one.after) for one in did)
+            remarks = uncounted(self._did, self.project)
+            rows = [row_of(one.path, one.before, one.after)._replace(remark=remarks.get(one.path, "")) for one in did]
+            rows.sort(key=lambda row: row.remark)
             if_none = self._why_it_did_nothing(self.timeline.turn)
             self.files.show_files(rows, self.project.root, f"This {self._unit} changed", if_none)
             self.count_lines([(one.path, one.before.state, one.after.state) for one in did])

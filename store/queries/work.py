@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass
 
 from ckpt_tui.store.agents.session import Act, Session, Turn
 from ckpt_tui.store.base.cancelling import StillWanted
-from ckpt_tui.store.base.paths import folders_above, inside
+from ckpt_tui.store.base.paths import folders_above, inside, moved
 from ckpt_tui.store.content.diff import lines_changed
 from ckpt_tui.store.evidence.project import Project
 from ckpt_tui.store.facts.events import BEGINNING, NOW, Author
@@ -45,12 +46,11 @@ class Work:
 
     def as_logged(self, session: Session) -> Work:
         """With the files that the project's log counts: those in the project, and any that a tool edited."""
-        edited = {path for turn in session.turns for path in turn.changed_files()}
+        edited = _edited_by(session)
 
         def logged(files: LineCounts) -> LineCounts:
-            folders = folders_above(files)
-            kept = (path for path in files if path in edited or (inside(path, session.root) and path not in folders))
-            return {path: files[path] for path in kept}
+            left_out = _uncounted(files, session.root, edited)
+            return {path: lines for path, lines in files.items() if path not in left_out}
 
         by_prompt = {prompt: logged(files) for prompt, files in self.by_prompt.items()}
         return Work(by_prompt, {ended: logged(files) for ended, files in self.by_command.items()})
@@ -60,6 +60,23 @@ class Work:
         if call and call.act is Act.EDIT:
             return {edit.subject: (edit.added, edit.removed) for edit in step.edits}
         return self.by_command.get(call.ended, {}) if call else {}
+
+
+def uncounted(paths: Collection[str], project: Project) -> dict[str, str]:
+    """Those of a prompt's paths that its count of files leaves out, each with why."""
+    edited = {moved(path, project.session.root, project.root) for path in _edited_by(project.session)}
+    return _uncounted(paths, project.root, edited)
+
+
+def _edited_by(session: Session) -> set[str]:
+    return {path for turn in session.turns for path in turn.changed_files()}
+
+
+def _uncounted(paths: Collection[str], root: str, edited: set[str]) -> dict[str, str]:
+    folders = folders_above(paths)
+    reasons = {path: "a folder" for path in paths if path in folders}
+    reasons |= {path: "outside the project" for path in paths if not inside(path, root)}
+    return {path: reason for path, reason in reasons.items() if path not in edited}
 
 
 def paths_of(history: History, checkpoint: Checkpoint) -> list[str]:

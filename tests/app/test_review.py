@@ -231,6 +231,17 @@ def test_counts_agree_in_the_picker_the_rewind_screen_and_the_timeline(stage, pl
     use(places, shop, scene, (160, 45))
 
 
+def test_a_path_that_a_prompts_count_leaves_out_comes_last_and_says_why(stage, places, shop):
+    edited(stage).shell("echo more > ../aside.txt")
+    stage.put("../aside.txt", b"more\n")
+
+    async def scene(user):
+        await user.press("enter d")
+        assert user.sees.index("M a.txt") < user.sees.index("aside.txt  outside the project")
+
+    use(places, shop, scene, (300, 30))
+
+
 def test_bisect_offers_the_tests_that_were_run_and_runs_none_unasked(stage, places, shop):
     for command in ("pytest -q 2>&1 | tail -5", "npm test", "rm -r tests && pytest"):
         edited(stage, [f"{len(command)}.txt"]).shell(command)
