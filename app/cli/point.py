@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from ckpt_tui.app.cli.chronicle import take_root
 from ckpt_tui.app.cli.plan_patch import show_plan
 from ckpt_tui.app.cli.plans import carry_out, narrowed
 from ckpt_tui.app.cli.status_line import planning
@@ -11,6 +12,7 @@ from ckpt_tui.app.cli.terminal import DONE, PARTIAL, Terminal, table
 from ckpt_tui.store.base.wording import ago, timestamp
 from ckpt_tui.store.git.worktrees import project_of
 from ckpt_tui.store.plans.points import plan_point
+from ckpt_tui.store.queries.moved import follow_points
 from ckpt_tui.store.snapshots import points
 from ckpt_tui.store.snapshots.trees import Manifest, Tree
 
@@ -23,11 +25,13 @@ def _point_fields(point: Manifest) -> dict[str, object]:
 
 
 def point(terminal: Terminal, options: Namespace) -> int:
+    folder = take_root(terminal, options)
+    follow_points(terminal.places, folder)
     if options.action == "list":
-        return _list_points(terminal)
+        return _list_points(terminal, folder)
     if options.action == "save":
-        return _save_point(terminal, options)
-    chosen = points.find_point(terminal.places, terminal.folder, options.name)
+        return _save_point(terminal, options, project_of(folder))
+    chosen = points.find_point(terminal.places, folder, options.name)
     if options.action == "delete":
         if options.dry_run:
             return terminal.result(_point_fields(chosen), [f'Would delete "{chosen.name}".'])
@@ -41,15 +45,14 @@ def point(terminal: Terminal, options: Namespace) -> int:
     return carry_out(terminal, options, plan)
 
 
-def _list_points(terminal: Terminal) -> int:
-    found = points.points_of(terminal.places, terminal.folder)
+def _list_points(terminal: Terminal, folder: str) -> int:
+    found = points.points_of(terminal.places, folder)
     if not found:
         terminal.warn("No restore points here yet. `ckpt-tui point save NAME` makes one.")
     return terminal.result(list(map(_point_fields, found)), table([(p.id, ago(p.time), p.name) for p in found]))
 
 
-def _save_point(terminal: Terminal, options: Namespace) -> int:
-    root = project_of(terminal.folder)
+def _save_point(terminal: Terminal, options: Namespace, root: str) -> int:
     if options.dry_run:
         return terminal.result({"name": options.name, "root": root, "dry_run": True}, [f"Would save a copy of {root}."])
     terminal.confirm(f"Save a copy of {root}?")

@@ -92,9 +92,15 @@ def revert(terminal: Terminal, options: Namespace) -> int:
 
 
 def undo(terminal: Terminal, options: Namespace) -> int:
+    from ckpt_tui.app.cli.chronicle import take_root
+    from ckpt_tui.store.queries.moved import follow_to
+    from ckpt_tui.store.restore.recovery import interrupted_restore
     from ckpt_tui.store.restore.undo import plan_undo
 
     with planning():
+        interrupted_restore(terminal.places)
+        root = Journal(terminal.places).find(options.id).root
+        follow_to(terminal.places, take_root(terminal, options, root), [root])
         plan = narrowed(plan_undo(terminal.places, options.id), options.path)
     return carry_out(terminal, options, replace(plan, session=None) if options.path else plan)
 

@@ -26,8 +26,7 @@ def review(terminal: Terminal, options: Namespace) -> int:
     places = terminal.places
     chronicle = Chronicle(places, take_root(terminal, options))
     if options.note:
-        note = outbox.take(places.data, lambda note: inside(note.root, chronicle.root))
-        return terminal.result({"note": note or None}, note.splitlines() or ["The model has nothing new to be told."])
+        return _print_note(terminal, chronicle.root, again=options.all)
     with reading(chronicle):
         found = review_of(places, chronicle.root, moment_in(chronicle, options.since) if options.since else None)
         kept = kept_in(places, found.root)
@@ -48,6 +47,12 @@ def review(terminal: Terminal, options: Namespace) -> int:
             said = "No hook will send it: `ckpt-tui review --note` prints it, and `ckpt-tui resume` carries it."
         return terminal.result({"hunk": hunks[0].id, "session_id": session}, [said])
     return _list(terminal, options, found, labels, kept)
+
+
+def _print_note(terminal: Terminal, root: str, *, again: bool) -> int:
+    note = (outbox.last_taken if again else outbox.take)(terminal.places.data, lambda note: inside(note.root, root))
+    nothing = "No note has gone yet." if again else "Nothing new waits for the model. --all prints the last note again."
+    return terminal.result({"note": note or None}, note.splitlines() or [nothing])
 
 
 def _list(terminal: Terminal, options: Namespace, found: Review, labels: Labels, kept: Marks) -> int:

@@ -33,7 +33,9 @@ _NO_SESSION = {
 
 
 class BlameScreen(SessionPage):
-    BINDINGS = [*bind("open revert next_hunk search file_log back help", "read next_match undo redo palette quit")]
+    BINDINGS = [
+        *bind("open revert next_hunk search file_log back help", "help_me read next_match undo redo palette quit")
+    ]
 
     def __init__(self, shared: Shared, path: str) -> None:
         super().__init__(shared)

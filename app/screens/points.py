@@ -15,6 +15,7 @@ from ckpt_tui.store.base.errors import Problem
 from ckpt_tui.store.base.wording import ago
 from ckpt_tui.store.git.worktrees import project_of
 from ckpt_tui.store.plans.points import plan_point
+from ckpt_tui.store.queries.moved import follow_points
 from ckpt_tui.store.snapshots.points import delete_point, points_of, save_point
 from ckpt_tui.store.snapshots.trees import Manifest
 from ckpt_tui.widgets.lines import RowList
@@ -36,9 +37,12 @@ class PointsScreen(Page):
         self.reload()
 
     def reload(self) -> None:
-        places = self.places
         self.set_heading(("Restore points", STRONG), f" › {project_of(self._folder)}")
-        self.background("rows", lambda wanted: points_of(places, self._folder), self._loaded)
+        self.background("rows", lambda wanted: self._find(), self._loaded)
+
+    def _find(self) -> list[Manifest]:
+        follow_points(self.places, self._folder)
+        return points_of(self.places, self._folder)
 
     def _loaded(self, points: list[Manifest]) -> None:
         self.points = points

@@ -20,7 +20,7 @@ from ckpt_tui.widgets.text import MUTED, STRONG, line
 class ReaderScreen(SessionPage):
     BINDINGS = [
         *bind("open go_to_moment search next_match copy_text back export resume help"),
-        *bind("", "previous_match copy_command rename branch palette quit"),
+        *bind("", "help_me previous_match copy_command rename branch palette quit"),
     ]
 
     def __init__(self, shared: Shared, transcript: str, title: str, prompt: str = "", at: float = 0.0) -> None:

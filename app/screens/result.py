@@ -45,7 +45,7 @@ class ResultScreen(DiffPage):
     AUTO_FOCUS = "#leftovers"
     BINDINGS = [
         *bind("undo copy_text debug revert resume note since review back palette help"),
-        *bind("", "put_back_all save pane hooks history redo copy_command quit"),
+        *bind("", "help_me put_back_all save pane hooks history redo copy_command quit"),
     ]
 
     def __init__(self, shared: Shared, report: Report | None, origin: Origin | None, folder: str) -> None:

@@ -10,8 +10,9 @@ from functools import cache, partial
 from ckpt_tui.store.audit.causes import LOST, Audited, Causes, Leftover
 from ckpt_tui.store.audit.removed import removed_files
 from ckpt_tui.store.audit.standing import Standing, verdict_on
+from ckpt_tui.store.base.paths import shown
 from ckpt_tui.store.base.places import Places
-from ckpt_tui.store.base.wording import count
+from ckpt_tui.store.base.wording import count, some
 from ckpt_tui.store.content.disk import Disk, current
 from ckpt_tui.store.content.state import Shape, State, with_executable
 from ckpt_tui.store.evidence.project import Project
@@ -84,20 +85,22 @@ class Audit:
         self, places: Places, leftovers: Iterable[Leftover], session_id: str = "", *, wholesale: bool = False
     ) -> Plan:
         """`wholesale` holds back what is on disk and may be someone else's work, for which git has no copy."""
-        items, from_git = [], True
+        items, shared, from_git = [], [], True
         disk, open_once = Disk(), cache(partial(GitPythonRepository, self.root))
         for leftover in self._with_committed_spellings(list(leftovers), disk, open_once):
             item = self._item(leftover, open_once)
             from_git &= not leftover.restorable
             if wholesale and item.now.exists and not leftover.by_the_session:
                 item = item.held(Reason.OTHERS_WORK, f"it may be someone's own work (cause: {leftover.cause})")
+            elif item.now.exists and leftover.author and not leftover.by_the_session:
+                shared.append(shown(item.path, self.root))
             items.append(item)
         items = one_for_each_file(items, disk, {item.path for item in items})
         title = f"Put back {count(len(items), 'file')}{' from git' if from_git else ''}"
         links = {item.path for item in items if item.now.shape is Shape.LINK}
-        return Plan(
-            Purpose.PUT_BACK, title, self.root, guarded(items, places, self.root, replaceable=links), session_id
-        )
+        checked = guarded(items, places, self.root, replaceable=links)
+        warnings = (f"Whatever you or others changed in {some(shared)} goes too.",) if shared else ()
+        return Plan(Purpose.PUT_BACK, title, self.root, checked, session_id, warnings=warnings)
 
     def _with_committed_spellings(
         self, leftovers: list[Leftover], disk: Disk, open_repository: Callable[[], Repository]

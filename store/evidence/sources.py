@@ -113,8 +113,7 @@ class Sources:
         """In order of time. Of those with one time, the weaker come first."""
         transcripts = self.naming(path)
         facts: list[Fact] = list(self.played.changes(path)) if self.played else []
-        spellings = self._project.places.moves.spellings(path)
-        restores = [fact for spelling in spellings for fact in journal_facts(self._journal, spelling)]
+        restores = list(journal_facts(self._journal, path))
         saves = self.editor.facts(path, self._began)
         if with_git:
             edits = (time for transcript in transcripts for time in transcript.times_of_changes(path))

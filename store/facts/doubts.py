@@ -90,7 +90,7 @@ RULES = {
     Doubt.MAY_BE_A_LINK: Rule(_UNCERTAIN, (Doubt.MAY_BE_A_LINK,), "nothing shows whether it was a file or a link"),
     Doubt.ENDING: Rule(_UNCERTAIN, (Doubt.ENDING,), "the shell diff does not show whether it ended with a newline"),
     Doubt.FORM: Rule(_UNCERTAIN, (Doubt.FORM,), "the transcript does not record its line ends and encoding"),
-    Doubt.ADJACENT: Rule(_LIKELY, (Doubt.ADJACENT,), "a change on the next line is kept, but may no longer fit"),
+    Doubt.ADJACENT: Rule(_LIKELY, (Doubt.ADJACENT,), "a change to the next line stays; check that it still fits"),
     Doubt.CHANGED_AROUND: Rule(_LIKELY, (), "something changed it before or after this prompt, and that change stays"),
     Doubt.MOVED_OVER: Rule(_LIKELY, (Doubt.MOVED_OVER,), "nothing shows whether {} replaced another file"),
     Doubt.FORM_BORROWED: Rule(_LIKELY, _FORMS, "its line ends and encoding are taken from another version"),

@@ -10,7 +10,7 @@ from ckpt_tui.store.base.files import names_in, remove, remove_tree
 from ckpt_tui.store.base.places import Places
 
 # Part of the file's name, so two releases never fight over one file.
-VERSION = 5
+VERSION = 6
 # A text's or a command's rowid is its file's id, shifted by this, plus its place in the file.
 TEXT_BITS = 28
 _MERGED_PAGES = 64

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import takewhile
 
 from ckpt_tui.store.base.paths import inside, lineage, moved
+from ckpt_tui.store.base.system import birth_time
 from ckpt_tui.store.git.worktrees import first_head_move, is_home_or_above, worktree_of
 from ckpt_tui.store.index.catalog import Catalog
 
@@ -43,16 +44,24 @@ def _gone_folders(catalog: Catalog, root: str) -> Iterator[tuple[str, Counter[in
     edits = _last_edits(catalog, [file for start in gone for file, _, _ in sessions[start][:_SESSIONS_TRIED]])
     for start in gone:
         _, branch, ended = sessions[start][0]
+        taken_for_it = catalog.places.moves.today(start)
+        if os.path.isdir(taken_for_it) and not _is_the_original(root, taken_for_it, ended):
+            continue
         was_in_git = branch not in ("", "HEAD")
         is_its_repository = not was_in_git or (bool(worktree_of(root)) and first_head_move(root) < ended)
         theirs = dict(edit for file, _, _ in reversed(sessions[start][:_SESSIONS_TRIED]) for edit in edits[file])
         # Its sessions may have begun in a subfolder.
         for old in takewhile(lambda folder: not os.path.lexists(folder), lineage(start)):
-            if not os.path.isdir(catalog.places.moves.today(start)) and os.path.isdir(moved(start, old, root)):
+            if os.path.isdir(moved(start, old, root)) and not inside(catalog.places.moves.today(start), root):
                 here = [(moved(path, old, root), time) for path, time in theirs.items() if inside(path, old)]
                 # Two checkouts in which agents work side by side get files with the same names and times.
                 coexisted = any(first <= time <= last for first, last in in_use_here for _, time in here)
                 yield old, Counter(_standing(path, time) for path, time in here), is_its_repository and not coexisted
+
+
+def _is_the_original(root: str, other: str, last_used: float) -> bool:
+    """A copy has the files' times too, and may have been opened first. But only a renamed folder is that old."""
+    return (birth_time(root) or last_used) < last_used < (birth_time(other) or last_used)
 
 
 def _last_edits(catalog: Catalog, files: list[int]) -> dict[int, list[tuple[str, float]]]:

@@ -230,7 +230,8 @@ class TranscriptSummarizer(Summarizer):
     def _feed_prompt(self, record: Record) -> None:
         summary, time = self.summary, record.time
         summary.headless, summary.background = record.headless, record.background
-        if record.uuid == summary.leading_snapshot_id:
+        # A later queueing shows that this prompt was inherited too.
+        if record.uuid == summary.leading_snapshot_id and summary.born <= summary.leading_snapshot_time:
             summary.born = max(summary.started, min(summary.born, time))
         self._add_prompt(record.uuid, record.text, time, is_inherited=bool(record.forked_from))
 

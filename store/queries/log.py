@@ -108,8 +108,7 @@ class Entry:
 def outline(chronicle: Chronicle) -> list[Entry]:
     """Newest first, and with no files. It opens no session, so it comes at once."""
     entries = list(map(_prompt_entry, chronicle.activity.prompts))
-    roots, restores = chronicle.places.moves.spellings(chronicle.root), Journal(chronicle.places).headings
-    entries += [_restore_entry(one) for one in restores if any(is_about(one, root) for root in roots)]
+    entries += [_restore_entry(one) for one in Journal(chronicle.places).headings if is_about(one, chronicle.root)]
     for point in points_of(chronicle.places, chronicle.root):
         name = POINT + point.id
         entries.append(Entry(Kind.POINT, point.time, Author.OUTSIDE, point.name, name, name, id=point.id))

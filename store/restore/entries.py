@@ -21,6 +21,7 @@ from typing import Any, BinaryIO, NamedTuple
 from zlib import crc32
 
 from ckpt_tui.store.base.errors import Problem, TooNew
+from ckpt_tui.store.base.moves import Moves
 from ckpt_tui.store.content.blobs import Blobs
 from ckpt_tui.store.content.state import ABSENT, Shape, State
 from ckpt_tui.store.restore.plan import Skip, makes_way
@@ -120,11 +121,12 @@ def _state_row(state: State) -> tuple[object, ...]:
 class EntryFile:
     """Opening it reads the heading. A damaged part raises `Problem` when it is read.
 
-    It keeps only the page that it read last, so ask for many paths in sorted order.
+    Its paths come out as they are today, if the project has moved. It keeps only the page that it read last, so ask
+    for many paths in sorted order.
     """
 
-    def __init__(self, path: str, blobs: Blobs) -> None:
-        self._path, self._blobs = path, blobs
+    def __init__(self, path: str, blobs: Blobs, moves: Moves) -> None:
+        self._path, self._blobs, self._moves = path, blobs, moves
         self._converted: bytes | None = None
         self._last_page: tuple[int, dict[str, list[Any]]] = (-1, {})
         with self._parsing():
@@ -141,6 +143,7 @@ class EntryFile:
             self._offsets: list[int] = [offset for _, offset in contents]
             self._checksums: dict[int, int] = dict(zip([0, *self._offsets], fields.pop("checksums", ()), strict=False))
             fields.pop("code_files", None)
+            fields["root"] = moves.today(fields["root"])
             self.heading = Heading(**fields)
 
     @property
@@ -149,9 +152,12 @@ class EntryFile:
 
     def paths(self) -> list[str]:
         with self._parsing():
-            return [row[0] for row in self._rows()]
+            return [self._moves.today(row[0]) for row in self._rows()]
 
     def written(self, path: str) -> Written | None:
+        return next(filter(None, map(self._written_under, self._moves.spellings(path))), None)
+
+    def _written_under(self, path: str) -> Written | None:
         number = bisect_right(self._first_paths, path) - 1
         if number < 0:
             return None
@@ -174,13 +180,13 @@ class EntryFile:
             return self._with_details([by_place[place] for place in sorted(by_place)])
 
     def _with_details(self, files: list[Written]) -> Entry:
-        details = self._line_at(0)
+        details, today = self._line_at(0), self._moves.today
         return Entry(
             **{name: getattr(self.heading, name) for name in Heading.__dataclass_fields__},
             files=files,
-            made_folders=details["made_folders"],
-            folder_modes=details["folder_modes"],
-            skipped=[Skip(*skip) for skip in details["skipped"]],
+            made_folders=list(map(today, details["made_folders"])),
+            folder_modes={today(folder): mode for folder, mode in details["folder_modes"].items()},
+            skipped=[Skip(today(path), reason) for path, reason in details["skipped"]],
         )
 
     def _from_version_1(self, fields: dict[str, Any]) -> Entry:
@@ -217,6 +223,7 @@ class EntryFile:
 
     def _written(self, row: list[Any]) -> Written:
         path, _, before, after, of_session, found_as, together = row[:7]
+        path, found_as = self._moves.today(path), found_as and self._moves.today(found_as)
         born = row[7] if len(row) > 7 else None
         return Written(path, self._state(before), self._state(after), of_session, found_as, together, born=born)
 

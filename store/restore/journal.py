@@ -40,6 +40,7 @@ class Journal:
         self.folder = os.path.dirname(self.unfinished)
         self.blobs = Blobs(places.data, staging=self.unfinished)
         self.unreadable: list[Problem] = []
+        self._moves = places.moves
 
     def lock(self, wait: float = 60, wanted: Callable[[], bool] = lambda: True) -> Lock:
         return Lock(os.path.join(private_folder(self.folder), "lock"), wait=wait, wanted=wanted)
@@ -69,11 +70,11 @@ class Journal:
     def changes(self, heading: Heading) -> Iterator[Written]:
         """By path, without holding the entry whole. Damage ends them early, and is noted in `unreadable`."""
         with self._noting_damage():
-            yield from EntryFile(os.path.join(self.folder, heading.name), self.blobs).changes()
+            yield from EntryFile(os.path.join(self.folder, heading.name), self.blobs, self._moves).changes()
 
     def is_whole(self, heading: Heading) -> bool:
         with self._noting_damage():
-            deque(EntryFile(os.path.join(self.folder, heading.name), self.blobs).changes(), maxlen=0)
+            deque(EntryFile(os.path.join(self.folder, heading.name), self.blobs, self._moves).changes(), maxlen=0)
             return True
         return False
 
@@ -182,7 +183,7 @@ class Journal:
     def _opened(self, paths: Iterable[str]) -> Iterator[EntryFile]:
         for path in paths:
             with self._noting_damage():
-                yield EntryFile(path, self.blobs)
+                yield EntryFile(path, self.blobs, self._moves)
 
     def _whole(self, paths: Iterable[str]) -> list[Entry]:
         entries = []

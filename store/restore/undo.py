@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 
 from ckpt_tui.store.agents.claude.running import running_clients
 from ckpt_tui.store.agents.running import running_warnings
+from ckpt_tui.store.base.errors import FolderMoved
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.content.disk import Disk, current
 from ckpt_tui.store.content.state import ABSENT, Shape
@@ -23,6 +25,8 @@ def plan_undo(places: Places, reference: str | None = None) -> Plan:
     entry = journal.find(reference)
     disk = Disk()
     items = [item for change in entry.code if (item := _inverse(change, entry, journal, disk))]
+    if any(item.target != ABSENT for item in items):
+        _require_folder(entry)
     as_left = {item.path for item in items if not item.holds and not item.now.hard_linked}
     checked = guarded(
         items,
@@ -48,6 +52,13 @@ def plan_undo(places: Places, reference: str | None = None) -> Plan:
         tidy=tuple(entry.made_folders),
         folder_modes=tuple(entry.folder_modes.items()),
     )
+
+
+def _require_folder(entry: Entry) -> None:
+    """Writing would make a moved project's old folder again. But the undo of a checkout takes its folder along."""
+    only_took_away = entry.undoes and not any(change.after.exists for change in entry.code)
+    if not (only_took_away or os.path.lexists(entry.root)):
+        raise FolderMoved(f"{entry.root} is gone.", f"`ckpt-tui undo {entry.id} --root DIR` writes in another folder.")
 
 
 def _unclosed(entry: Entry, items: list[Item]) -> Callable[[str], bool]:

@@ -10,7 +10,7 @@ from ckpt_tui.store.base.files import remove
 from ckpt_tui.store.base.paths import lineage
 from ckpt_tui.store.base.places import Places
 from ckpt_tui.store.base.settings import load_settings
-from ckpt_tui.store.snapshots.shelf import POINT, Shelf, may_be_a_point
+from ckpt_tui.store.snapshots.shelf import POINT, Shelf, manifests_in, may_be_a_point, shelves_written_since
 from ckpt_tui.store.snapshots.trees import Manifest, read_manifest, readable_manifests
 
 _SECONDS = 300
@@ -28,6 +28,12 @@ def points_of(places: Places, folder: str) -> list[Manifest]:
     manifests = readable_manifests([path for shelf in shelves for path in shelf.manifests() if may_be_a_point(path)])
     points = (replace(one, root=places.moves.today(one.root)) for one in manifests if one.event == POINT)
     return sorted(points, key=lambda point: -point.time)
+
+
+def folders_with_points(places: Places) -> list[str]:
+    shelves = map(manifests_in, shelves_written_since(places.data, 0))
+    newest = [path for paths in shelves for path in list(filter(may_be_a_point, paths))[-1:]]
+    return [manifest.root for manifest in readable_manifests(newest)]
 
 
 def find_point(places: Places, folder: str, reference: str) -> Manifest:

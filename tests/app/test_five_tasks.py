@@ -203,7 +203,7 @@ def test_a_line_typed_right_beside_its_change_is_kept_after_a_tick(afternoon, pl
 
     async def scene(user):
         await user.burst("! 5 'pay enter enter")
-        assert "no file is ticked" in user.sees and "on the next line" in user.sees
+        assert "no file is ticked" in user.sees and "to the next line" in user.sees
         await user.press("space enter y")
         assert (shop / "pay.py").read_text() == "works\nmine\n"
 

@@ -129,6 +129,13 @@ def test_a_leftover_is_put_back_through_the_journal_and_git_is_untouched(base, s
     assert (tree_of(shop), tree_of(shop / ".git")) == (files, repository)
 
 
+def test_putting_back_a_file_that_someone_typed_in_says_that_their_lines_go(base, stage, shop, cli):
+    edited(stage)
+    (shop / "a.txt").write_text("new\nmine\n")
+    report = cli.json("audit", stage.id, 1, "--put-back", "a.txt", "--dry-run")
+    assert report["warnings"] == ["Whatever you or others changed in a.txt goes too."]
+
+
 def test_what_is_staged_does_not_count(base, shop, cli):
     (shop / "a.txt").write_text("staged\n")
     git(shop, "add", "a.txt")

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from ckpt_tui.store.base.system import birth_time
 from tests.driving import use
 from tests.store.live_day import LiveSession, install_scripts
 from tests.support import posix_only
@@ -126,3 +127,43 @@ def test_a_checkout_that_was_worked_in_at_the_same_time_is_another_project(place
         ours.write("cart.py", "TAX = 9\n")
     shutil.rmtree(twin)
     assert [one["id"] for one in cli.json("sessions")] == [ours.id]
+
+
+def rename(shop, monkeypatch):
+    monkeypatch.chdir(shop.rename(shop.with_name("market")))
+    return shop.with_name("market")
+
+
+def test_an_undo_from_before_the_move_writes_in_the_new_place(session, shop, cli, monkeypatch):
+    cli.json("restore", session.id, "1", "--path", "notes.md", "--yes")
+    market = rename(shop, monkeypatch)
+    assert cli.json("undo", "--yes")["deleted"] == [str(market / "notes.md")]
+    cli.json("undo", "--yes")
+    assert ((market / "notes.md").read_text(), shop.exists()) == ("TAX = 5\n", False)
+
+
+def test_an_undo_never_makes_the_old_folder_again(session, shop, cli, monkeypatch):
+    cli.json("restore", session.id, "1", "--yes")
+    market = rename(shop, monkeypatch)
+    for path in market.glob("*.*"):
+        os.utime(path, (session.clock + 100,) * 2)
+    assert "--root" in cli.run("undo", "--force", "--yes").err
+    cli.json("undo", "--root", market, "--yes")
+    assert ((market / "cart.py").read_text(), shop.exists()) == ("TAX = 7\n", False)
+
+
+def test_restore_points_follow_with_no_session_and_no_hooks(shop, cli, monkeypatch):
+    (shop / "cart.py").write_text("TAX = 5\n")
+    cli.json("point", "save", "start", "--yes")
+    market = rename(shop, monkeypatch)
+    assert [point["root"] for point in cli.json("point", "list")] == [str(market)]
+
+
+def test_the_renamed_folder_takes_its_history_back_from_a_copy(session, market, cli, monkeypatch):
+    if birth_time(str(market)) is None:
+        pytest.skip("this disk has no birth times")
+    time.sleep(max(session.clock - time.time(), 0) + 0.1)
+    copy = shutil.copytree(market, market.with_name("copy"))
+    for folder, expected in ((copy, 1), (market, 1), (copy, 0)):
+        monkeypatch.chdir(folder)
+        assert len(cli.json("sessions")) == expected, folder

@@ -1,9 +1,12 @@
 """What sessions are called, and what tells a fork from its parent."""
 
+import json
+
 import pytest
 
 from ckpt_tui.store.agents.claude.loader import load_session
 from ckpt_tui.store.agents.titles import title_of_prompt
+from ckpt_tui.store.base.wording import timestamp
 from tests.support import edited, new_stage
 
 
@@ -59,6 +62,16 @@ def test_a_summary_of_its_own_session_yields_to_a_name(stage, cli):
     stage.name("mine")
     stage.append(summary("Later", stage.leaf))
     assert listed(cli)[stage.id] == load_session(str(stage.transcript)).title == "mine"
+
+
+def test_a_headless_fork_of_one_prompt_is_the_child_although_its_parent_went_on(stage, cli):
+    records = [json.loads(row) for row in edited(stage).transcript.read_text().splitlines()]
+    snapshot = next(record for record in records if record["type"] == "file-history-snapshot")
+    queueing = {"type": "queue-operation", "operation": "enqueue", "timestamp": timestamp(stage.clock + 1)}
+    copied = [snapshot, queueing, *(record | {"sessionId": "fork"} for record in records if "uuid" in record)]
+    stage.transcript.with_stem("fork").write_text("".join(json.dumps(record) + "\n" for record in copied))
+    stage.prompt("Second")
+    assert listed(cli, "parent_id") == {stage.id: None, "fork": stage.id}
 
 
 def test_a_fork_says_where_it_left_and_what_it_was_asked(stage, cli):

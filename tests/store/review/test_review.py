@@ -163,6 +163,15 @@ def test_a_hook_line_that_throws_its_output_away_leaves_the_note_and_is_offered_
     assert "b.txt" in told(places, session, "--notes")
 
 
+def test_a_printed_note_is_not_sent_as_well_and_can_be_printed_again(session, places, cli):
+    with session.turn():
+        session.edit("b.txt", "one", "two")
+    cli.json("review", "--comment", hunks(cli)[0]["id"], "Why two?")
+    assert "Why two?" in (note := cli.json("review", "--note")["note"])
+    assert (told(places, session), cli.json("review", "--note")["note"]) == ("", None)
+    assert cli.json("review", "--note", "--all")["note"] == note
+
+
 def test_notes_are_bounded_quote_their_text_and_none_is_lost(session, places, cli):
     with session.turn():
         session.edit("b.txt", "one", "two")
