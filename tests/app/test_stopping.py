@@ -179,9 +179,9 @@ def test_the_app_ends_when_the_terminal_goes_while_the_client_has_it(stage, star
 
 def restoring_in_the_app(start):
     running = start("-c")
-    running.wait_for("ticked")
+    running.wait_for("Will go back")
     running.press("/points\r", "full")
-    running.press("\r", f"{FILES} ticked")
+    running.press("\r", f"Will go back · {FILES}")
     running.press("\r", "Never mind")
     running.press("y", UNDER_WAY)
     return running
