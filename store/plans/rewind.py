@@ -57,7 +57,7 @@ class Rewind:
         self, history: History, checkpoint: Checkpoint, *, merge: bool = False, only_own: bool = False
     ) -> None:
         self._history, self._checkpoint, self._moment = history, checkpoint, checkpoint.time
-        self._merge, self._only_own = merge, only_own or merge
+        self._merge, self._only_own = merge, only_own
 
     def plan(self) -> Plan:
         history, checkpoint, turn = self._history, self._checkpoint, self._checkpoint.turn
@@ -92,7 +92,12 @@ class Rewind:
         """The files that the client or we keep copies of. They are listed whoever changed them."""
         history, moment = self._history, self._moment
         copied = history.transcript.backups.paths(moment) | history.snapshots.changed(moment, NOW)
-        return self._edited | copied | restored_since(history.journal, history.session.id, moment) | self._work_so_far
+        return self._edited | copied | self._restored | self._work_so_far
+
+    @cached_property
+    def _restored(self) -> set[str]:
+        """By rewinds of this session. A merge takes those back too, since one may have moved someone's lines."""
+        return restored_since(self._history.journal, self._history.session.id, self._moment)
 
     @property
     def _work_so_far(self) -> set[str]:
@@ -105,7 +110,7 @@ class Rewind:
         ours = {path for path in timeline.paths if self._may_be_ours(path, timeline, since)}
         # Whoever moved a file of the session's, it can go back only from where it is now.
         moved = {one.path for one in since.transitions if one.is_move} if ours else set()
-        others = set() if self._only_own else self._recorded
+        others = set() if self._only_own else self._restored if self._merge else self._recorded
         paths = [path for path in timeline.paths if path in ours or path in moved or path in others]
         items = [item for path in paths if (item := self._item(path, timeline, since, is_ours=path in ours))]
         if self._merge and any(item.mergeable for item in items):

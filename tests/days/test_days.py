@@ -12,7 +12,7 @@ pytestmark = [posix_only, pytest.mark.slow]
 
 
 # Those after the first thirty once lost a typed line.
-@pytest.mark.parametrize("seed", [*range(30), 2304, 2535, 2729, 2851, 5059, 5637, 5779])
+@pytest.mark.parametrize("seed", [*range(30), 2304, 2535, 2729, 2851, 5059, 5637, 5779, 8981])
 def test_exact_is_true_all_commands_agree_no_typed_line_goes_and_every_change_is_listed(places, shop, tools, cli, seed):
     install_programs(tools)
     hooks = seed % 3 == 2
