@@ -32,7 +32,7 @@ _NO_PRIVILEGE = 1314
 
 def pytest_xdist_auto_num_workers():
     """Tests also wait, for the disk and for screens."""
-    return min(os.cpu_count() + 1, 12)
+    return min(os.cpu_count() * 2, 12)
 
 
 def pytest_collection_finish():

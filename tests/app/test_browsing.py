@@ -310,6 +310,7 @@ async def compare_with_fresh_lines(user, steps):
         assert reused == look(), step
 
 
+@pytest.mark.slow
 def test_lines_that_are_reused_look_as_if_drawn_anew(stage, places, shop):
     for number in range(60):
         stage.prompt(f"Step {number}.")
@@ -324,6 +325,7 @@ def test_lines_that_are_reused_look_as_if_drawn_anew(stage, places, shop):
     use(places, shop, scene)
 
 
+@pytest.mark.slow
 def test_pages_that_are_drawn_ahead_look_as_if_drawn_anew(stage, places, shop):
     stage.put("long.py", b"")
     for number in range(60):

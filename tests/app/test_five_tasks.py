@@ -11,6 +11,8 @@ from ckpt_tui.store.queries.chronicle import Chronicle
 from tests.driving import use
 from tests.support import commit, git, new_stage, posix_only
 
+pytestmark = pytest.mark.slow
+
 CART = "TAX = 5\n\n\n\nFREE_FROM = 50\n"
 
 

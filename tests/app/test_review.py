@@ -274,6 +274,7 @@ def test_no_key_has_two_meanings():
 
 
 @pytest.mark.parametrize("way_in", ["ctrl+d", "ctrl+t", "ctrl+t D", "enter", "enter C", "ctrl+t R"])
+@pytest.mark.slow
 def test_no_key_breaks_a_workspace_with_nothing_in_it(way_in, stage, places, shop):
     stage.prompt("Only talk")
     commit(shop)

@@ -71,6 +71,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.slow
 def test_a_damaged_transcript_rewinds_like_the_clean_one(form, recording, cli, home):
     truth = recording("basic-2.1.358")
     first = truth["prompts"][0]

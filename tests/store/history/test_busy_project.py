@@ -10,6 +10,8 @@ from ckpt_tui.store.index.catalog import Catalog
 from tests.driving import use
 from tests.support import commit, edited, git, new_stage
 
+pytestmark = pytest.mark.slow
+
 SESSIONS = 24
 
 

@@ -79,6 +79,7 @@ def test_a_file_that_was_typed_in_after_the_command_is_still_listed(session, sho
 
 
 @pytest.mark.parametrize("command", REWRITES[:20])
+@pytest.mark.slow
 def test_a_line_typed_before_the_command_stays(session, shop, command):
     session.by_hand("echo '# check the rounding' >> src/cart.py")
     session.run(command)

@@ -73,6 +73,7 @@ def needs_birth_times(shop):
     ],
     ids=lambda move: move.replace(sys.executable, "python"),
 )
+@pytest.mark.slow
 def test_an_only_copy_stays_or_goes_back_whatever_moved_it(hooked, home, shop, cli, move, command):
     with hooked.turn("File the inbox"):
         hooked.sh(move)

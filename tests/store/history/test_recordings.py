@@ -32,6 +32,7 @@ def own_changes(truth, prompt):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.slow
 def test_every_prompt_comes_back_exactly_or_is_out_of_reach(name, recording, cli, home):
     truth, scenario = recording(name), name.rpartition("-")[0]
     out_of_reach = OUT_OF_REACH.get(name) or OUT_OF_REACH.get(scenario, set())
@@ -66,6 +67,7 @@ def test_sessions_parents_and_prompts_are_listed(name, recording, cli):
 @pytest.mark.parametrize(
     "name", [n for n in NAMES if re.match("basic|exact|compacted|marathon|subagent|no_backups-", n)]
 )
+@pytest.mark.slow
 def test_the_sessions_own_work_is_no_conflict(name, recording, cli, home):
     truth = recording(name)
     for prompt in truth["prompts"]:

@@ -180,6 +180,7 @@ def test_anything_else_may_write(command):
         'rm -r "${HOME:?}/papers/tax" "$PWD/large.bin"',
     ],
 )
+@pytest.mark.slow
 def test_what_a_command_names_comes_back_wherever_it_was(hooked, shop, home, places, cli, command):
     configure(places, SMALL_SNAPSHOTS)
     hooked.put(".gitignore", b"build\n*.bin\n")

@@ -50,6 +50,7 @@ def limited():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it limits a process's memory")
 @pytest.mark.parametrize("name", ["a variable", "names", *GROWING_WHEN_PLAYED])
+@pytest.mark.slow
 def test_a_restore_and_the_hook_outlive_it(stage, shop, places, name):
     command = (GROWING | GROWING_WHEN_PLAYED)[name]
     stage.put("d/text", b"some text\n" * 50)
