@@ -61,6 +61,7 @@ class DiffPage(SessionPage):
         self._diff_path = ""
         self._sides: Sides | None = None
         self._list: Widget | None = None
+        self._zoomed_from: Widget | None = None
 
     def on_mount(self) -> None:
         self.diff.side_by_side, self.diff.wraps = self.shared.preferences.side_by_side, self.shared.preferences.wrap
@@ -161,8 +162,9 @@ class DiffPage(SessionPage):
     def action_full_screen(self) -> None:
         if self.maximized:
             self.minimize()
-            self.set_focus(self._list or self.diff)
+            self.set_focus(self._zoomed_from)
         else:
+            self._zoomed_from = self.focused
             self.maximize(self.diff, container=False)
             self.set_focus(self.diff)
         self.refresh_bindings()

@@ -74,9 +74,11 @@ class FileTimeline:
             return version
         return self._checker.check(path, moment, version) or version
 
-    def sides_of(self, transition: Transition) -> tuple[Checked, Checked]:
-        """The file before it and after it."""
+    def sides_of(self, transition: Transition, *, with_proof: bool = True) -> tuple[Checked, Checked]:
+        """The file before it and after it. A proof may replay the file's whole history, and changes no byte."""
         before, after = sides_of(self.resolution, transition)
+        if not with_proof:
+            return before, after
         path, actor = transition.path, transition.actor
         end = actor.ended if actor.command and actor.session_id else transition.time
         return self.checked(path, just_before(transition), before), self.checked(path, end, after)

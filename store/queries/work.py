@@ -133,11 +133,13 @@ def _did(history: History, timeline: FileTimeline, path: str, checkpoint: Checkp
     return _net_effect(history, timeline, own, checkpoint.span[0]) if own else None
 
 
-def _net_effect(history: History, timeline: FileTimeline, own: list[Transition], start: float) -> Did | None:
+def _net_effect(
+    history: History, timeline: FileTimeline, own: list[Transition], start: float, *, with_proof: bool = True
+) -> Did | None:
     path = own[0].path
     now = history.now(path)
-    before = answer_of(timeline.sides_of(own[0])[0], now)
-    after = answer_of(timeline.sides_of(own[-1])[1], now)
+    before = answer_of(timeline.sides_of(own[0], with_proof=with_proof)[0], now)
+    after = answer_of(timeline.sides_of(own[-1], with_proof=with_proof)[1], now)
     if before.state is None:
         before = answer_at(history, path, start)
     if before.state and before.state == after.state:
@@ -179,7 +181,7 @@ def _count(counts: LineCounts, history: History, timeline: FileTimeline, own: li
     recorded = history.placing.recorded(own[0].path)
     if len(counts) >= _MOST_COUNTED:
         counts.setdefault(recorded, (0, 0))
-    elif did := _net_effect(history, timeline, own, start):
+    elif did := _net_effect(history, timeline, own, start, with_proof=False):
         old, new = did.before.state, did.after.state
         counts[recorded] = lines_changed(old, new) if old and new else counts.get(recorded, (0, 0))
 

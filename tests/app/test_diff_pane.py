@@ -120,6 +120,16 @@ def test_search_wrap_and_full_screen_and_escape_leaves_each_in_turn(stage, place
     use(places, shop, scene, size=(80, 30))
 
 
+def test_after_full_screen_the_keys_still_act_on_the_hunk(stage, places, shop):
+    edited(stage)
+
+    async def scene(user):
+        await user.press("enter ] + +")
+        assert "Go back to" in user.sees and "❯[x] hunk 1" in user.sees
+
+    use(places, shop, scene)
+
+
 def test_the_filter_keeps_the_ticks_of_what_it_hides(stage, places, shop):
     edited(stage, ["src/a.txt", "src/b.txt", "docs/c.txt"])
 

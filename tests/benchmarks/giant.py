@@ -9,7 +9,7 @@ from tests.benchmarks.keys import PAGE_UP, presses
 def _reopened(what, home, transcript, open_it):
     """It grows by about 100 kB, and is cut back afterwards."""
     size = transcript.stat().st_size
-    home.forget(".cache/ckpt-tui/sessions")
+    home.time(CKPT, "sessions", forget=".cache/ckpt-tui")
 
     def with_cpu_time():
         before = sum(os.times()[2:4])
@@ -41,13 +41,14 @@ def giant():
     (transcript,) = home.path.glob(".claude/projects/*/*.jsonl")
     print("one 800 MB transcript, indexed:", home.time(CKPT, "sessions", forget=".cache/ckpt-tui"))
     _reopened("its checkpoints", home, transcript, lambda: home.time(CKPT, "checkpoints", transcript.stem))
-    first_plan = "ticked|skipped|Nothing to restore"
+    first_plan = "Will go back|to check|can't|Nothing to restore"
     _reopened("its timeline in the app", home, transcript, lambda: home.first_frame("› before", CKPT, "-c"))
     _reopened("its first plan in the app", home, transcript, lambda: home.first_frame(first_plan, CKPT, "-c"))
     home = Home("large", "100MB")
     home.time(CKPT, "sessions")
     terminal = home.open(CKPT)
     terminal.wait_for("msgs")
-    print(f"a 100 MB conversation opens in {terminal.press(' ', 'Claude'):.2f} s")
+    opening = terminal.press("\x0c", "Claude")
+    print(f"a 100 MB conversation opens in {opening:.2f} s")
     presses("that conversation", terminal, [(PAGE_UP, r"\d of \d")] * 100)
     print(f"the app's peak: {terminal.close():.0f} MB")

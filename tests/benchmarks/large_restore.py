@@ -68,7 +68,7 @@ def _in_the_app(home):
     app = home.open(CKPT)
     app.wait_for("Tidy up")
     app.press("\x10points\r", "full")
-    app.press("\r", "ticked")
+    app.press("\r", "Will go back")
     app.press("\r", "Never mind")
     app.press("y", "Restored the code")
     app.wait_for("Against")
