@@ -14,11 +14,12 @@ from ckpt_tui.store.content.state import State
 from ckpt_tui.store.facts.events import Actor
 from ckpt_tui.store.history.alike import timelines_of
 from ckpt_tui.store.history.answers import answer_of
+from ckpt_tui.store.history.last_known import best_of
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.history.transition import Transition
 from ckpt_tui.store.queries.checkpoints import Checkpoint, checkpoint_before, steps_in, summary_of
-from ckpt_tui.store.queries.trees import best_of, of_the_project
+from ckpt_tui.store.queries.trees import of_the_project
 
 
 class Stop(NamedTuple):

@@ -9,7 +9,7 @@ from ckpt_tui.store.content.state import ABSENT
 from ckpt_tui.store.facts.doubts import SERIOUS, Certainty, Doubt
 from ckpt_tui.store.facts.effects import Unrecorded
 from ckpt_tui.store.facts.version import Evidence, Version
-from ckpt_tui.store.history.answers import Answer, answer_of
+from ckpt_tui.store.history.answers import Answer, answer_at, answer_of
 from ckpt_tui.store.history.infer.resolver import carried_forward
 from ckpt_tui.store.history.infer.transitions import removal_since, sides_of
 from ckpt_tui.store.history.project import History
@@ -119,3 +119,10 @@ def into_nothing(version: Checked) -> Answer:
     if serious and serious <= _ONLY_OF_FORM:
         return replace(answer, certainty=Certainty.LIKELY, why=_FORM_ASSUMED)
     return answer
+
+
+def best_of(history: History, path: str, moment: float) -> Answer:
+    """For whoever wants to see or copy a file, and replaces none."""
+    answer = answer_at(history, path, moment)
+    version = history.file(path).at(path, moment).version if answer.state and answer.doubt else None
+    return into_nothing(version) if version else answer

@@ -12,10 +12,10 @@ from ckpt_tui.store.base.system import permissions
 from ckpt_tui.store.content.state import Shape, look
 from ckpt_tui.store.facts.clock import during
 from ckpt_tui.store.facts.version import Evidence
+from ckpt_tui.store.history.last_known import best_of
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.timeline import FileTimeline
 from ckpt_tui.store.history.transition import Transition
-from ckpt_tui.store.queries.trees import best_of
 from ckpt_tui.store.restore.modes import moved_from, no_wider, with_mode
 from ckpt_tui.store.restore.plan import Item, Plan
 from ckpt_tui.store.snapshots.patterns import patterns_of

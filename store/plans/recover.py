@@ -16,7 +16,7 @@ from ckpt_tui.store.facts.events import BEGINNING, NOW
 from ckpt_tui.store.history.alike import timelines_of
 from ckpt_tui.store.history.answers import answer_at
 from ckpt_tui.store.history.changed_paths import changed_by_anyone
-from ckpt_tui.store.history.last_known import Removal, removal_of
+from ckpt_tui.store.history.last_known import Removal, best_of, removal_of
 from ckpt_tui.store.history.policy import Stake
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.history.stakes import cost_of_going_back
@@ -29,7 +29,7 @@ from ckpt_tui.store.plans.modes import UnrecordedModes
 from ckpt_tui.store.plans.repository import GIT, plan_repository, with_repository
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import Moment, name_of_time
-from ckpt_tui.store.queries.trees import answer_for, best_of, history_for
+from ckpt_tui.store.queries.trees import answer_for, history_for
 from ckpt_tui.store.queries.unknown import unknown_path
 from ckpt_tui.store.restore.guards import guarded
 from ckpt_tui.store.restore.modes import kept_private

@@ -15,8 +15,8 @@ from ckpt_tui.store.facts.doubts import Certainty
 from ckpt_tui.store.facts.events import NOW
 from ckpt_tui.store.facts.version import Evidence, Version
 from ckpt_tui.store.history.alike import timelines_of
-from ckpt_tui.store.history.answers import Answer, answer_at, answer_of
-from ckpt_tui.store.history.last_known import into_nothing
+from ckpt_tui.store.history.answers import Answer, answer_of
+from ckpt_tui.store.history.last_known import best_of
 from ckpt_tui.store.history.project import History
 from ckpt_tui.store.queries.chronicle import Chronicle
 from ckpt_tui.store.queries.moments import Moment
@@ -48,13 +48,6 @@ class Difference(NamedTuple):
 def of_the_project(history: History, paths: set[str]) -> list[str]:
     root = history.project.root
     return sorted(path for path in paths if path != root and inside(path, root) and not is_disposable(path, root))
-
-
-def best_of(history: History, path: str, moment: float) -> Answer:
-    """For whoever wants to see or copy a file, and replaces none."""
-    answer = answer_at(history, path, moment)
-    version = history.file(path).at(path, moment).version if answer.state and answer.doubt else None
-    return into_nothing(version) if version else answer
 
 
 def answer_for(history: History, path: str, moment: Moment) -> Answer:
