@@ -7,7 +7,6 @@ user's prompt or block a command. It runs around every command, so it imports on
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import sys
@@ -181,7 +180,6 @@ def _tell_the_model(data: str, event: _Event) -> None:
 
 
 def _serve(data: str, config: str, claimant: str) -> None:
-    gc.disable()  # a walk makes an object for every file, and no cycles
     try:
         message = sys.stdin.buffer.read()
         event = _Event(json.loads(message))

@@ -10,6 +10,8 @@ _LEADING_TABS = re.compile(r"^\t+", re.MULTILINE)
 _STRAIGHT_QUOTES = str.maketrans("“”‘’", "\"\"''")
 _OF_ANY_CASE = re.compile(r"\\[xuU][0-9a-fA-F]+|\b0[xX][0-9a-fA-F_]+|\b[0-9][0-9._]*[EJ]")
 _PREFIX = re.compile(r"\b[bfrBFR]{1,2}(?=['\"])")
+# A skeleton has the digits, and the letters that are in no string's prefix.
+_NOT_IN_A_SKELETON = bytes(set(range(256)) - set(b"0123456789acdeghijklmnopqsvwxyz"))
 _LAYOUT = re.compile(r"""[\s"',;()]+|\\(?=[\s"'])""")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LOST = re.compile("[\ufffd\ud800-\udfff]")
@@ -86,6 +88,15 @@ def is_text(data: bytes) -> bool:
     """Whether the bytes survive the client's decoding. A replacement character that is really there does."""
     text = decode(data)
     return not lossy(text) or data in (text.encode(), text.encode("utf-16-le"))
+
+
+def is_same_but_for_layout(one: str, other: str) -> bool:
+    """Comparing skeletons is far quicker, and tells most texts apart."""
+    return _skeleton(one) == _skeleton(other) and without_layout(one) == without_layout(other)
+
+
+def _skeleton(text: str) -> bytes:
+    return text.encode(errors="replace").lower().translate(None, _NOT_IN_A_SKELETON)
 
 
 def without_layout(text: str) -> str:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ckpt_tui.store.content.state import ABSENT, Shape, State
-from ckpt_tui.store.content.text import BOM, decode, encode, flat, lossy, shaped_like, without_layout
+from ckpt_tui.store.content.text import BOM, decode, encode, flat, is_same_but_for_layout, lossy, shaped_like
 from ckpt_tui.store.facts.doubts import RULES, SERIOUS, Doubt, worst
 
 MAX_REBUILT = 32_000_000
@@ -117,7 +117,7 @@ class Version(NamedTuple):
 
     def differs_only_in_layout(self, other: Version | None) -> bool:
         ours, theirs = self.text(), other.text() if other else None
-        return ours is not None and theirs is not None and without_layout(ours) == without_layout(theirs)
+        return ours is not None and theirs is not None and is_same_but_for_layout(ours, theirs)
 
     def has_any(self, *doubts: Doubt) -> bool:
         return not self.doubts.keys().isdisjoint(doubts)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import gc
 import json
 import os
 import sqlite3
@@ -200,7 +199,6 @@ def _save(database: sqlite3.Connection, updates: list[_Update]) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)
     with closing(connect(sys.argv[1])) as connection:
         for bytes_done in index(connection, json.load(sys.stdin)):
             print(bytes_done, flush=True)

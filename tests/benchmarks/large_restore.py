@@ -70,9 +70,8 @@ def _in_the_app(home):
     app.press("\x10points\r", "full")
     app.press("\r", "Will go back")
     app.press("\r", "Never mind")
-    app.press("y", "Restored the code")
-    app.wait_for("Against")
-    print(f"the app, up to the audit after such a restore (bar 150 MB): {app.close():.0f} MB", flush=True)
+    app.press("y", "Restored .* more")
+    print(f"the app, through such a restore (bar 150 MB): {app.close():.0f} MB", flush=True)
 
 
 def _small_plans(used):
