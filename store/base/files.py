@@ -94,8 +94,8 @@ def replace_whole(path: StrPath, data: bytes, *, durable: bool = True, mode: int
         sync_folder(folder)
 
 
-def save_document(path: StrPath, version: int, fields: dict[str, Any]) -> None:
-    replace_whole(path, json.dumps({"version": version, **fields}).encode())
+def save_document(path: StrPath, version: int, fields: dict[str, Any], *, via: StrPath = "") -> None:
+    replace_whole(path, json.dumps({"version": version, **fields}).encode(), via=via)
 
 
 def load_document(path: StrPath, version: int) -> dict[str, Any]:

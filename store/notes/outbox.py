@@ -32,10 +32,10 @@ def _folder(data: StrPath) -> str:
     return os.path.join(data, "notes")
 
 
-def post(data: StrPath, note: Note) -> None:
+def post(data: StrPath, note: Note, *, via: StrPath = "") -> None:
     if _PLAIN_ID.fullmatch(note.session):
         name = f"{time.time_ns():020}.{note.session}.{note.about}{_WAITING}"
-        save_document(os.path.join(_folder(data), name), VERSION, note._asdict())
+        save_document(os.path.join(_folder(data), name), VERSION, note._asdict(), via=via)
 
 
 def _stored(data: StrPath, ending: str, in_name: str = "") -> Iterator[tuple[str, Note]]:

@@ -61,6 +61,8 @@ def apply(places: Places, plan: Plan, chosen: Collection[str], progress: Progres
                 for interrupted in earlier if report.entry_id else ():
                     with suppress(OSError):
                         journal.close(interrupted)
+                with suppress(Problem, OSError):
+                    leave_notes(places, report)
         except Busy:
             if not report.stopped:
                 raise
@@ -70,8 +72,6 @@ def apply(places: Places, plan: Plan, chosen: Collection[str], progress: Progres
             raise Problem("Nothing was changed, because the journal can't be written.", hint) from error
     report.skipped.sort(key=lambda skip: skip.path)
     _log_skips(places, report)
-    with suppress(Problem, OSError):
-        leave_notes(places, report)
     return report
 
 

@@ -12,6 +12,7 @@ from ckpt_tui.store.restore.plan import Purpose, Report
 
 
 def leave_notes(places: Places, report: Report) -> None:
+    """Needs the journal's lock. Notes are staged beside its entries, where the next start clears up after a crash."""
     plan, written = report.plan, {*report.restored, *report.deleted}
     if plan.purpose is Purpose.CHECKOUT or not written:
         return
@@ -32,7 +33,7 @@ def leave_notes(places: Places, report: Report) -> None:
         [one_line(mention.command, 120) for mention in plan.outside],
     )
     for session in filter(None, sessions):
-        post(places.data, Note(session, report.entry_id, plan.root, text))
+        post(places.data, Note(session, report.entry_id, plan.root, text), via=places.unfinished)
 
 
 def _undid_all(places: Places, report: Report) -> bool:
