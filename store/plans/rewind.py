@@ -89,7 +89,7 @@ class Rewind:
 
     @cached_property
     def _recorded(self) -> set[str]:
-        """The files that the client or we keep copies of. They are listed whoever changed them."""
+        """The files that the client or we keep copies of."""
         history, moment = self._history, self._moment
         copied = history.transcript.backups.paths(moment) | history.snapshots.changed(moment, NOW)
         return self._edited | copied | self._restored | self._work_so_far
@@ -110,12 +110,17 @@ class Rewind:
         ours = {path for path in timeline.paths if self._may_be_ours(path, timeline, since)}
         # Whoever moved a file of the session's, it can go back only from where it is now.
         moved = {one.path for one in since.transitions if one.is_move} if ours else set()
-        others = set() if self._only_own else self._restored if self._merge else self._recorded
+        others = self._listed_whoever_changed_them()
         paths = [path for path in timeline.paths if path in ours or path in moved or path in others]
         items = [item for path in paths if (item := self._item(path, timeline, since, is_ours=path in ours))]
         if self._merge and any(item.mergeable for item in items):
             return list(self._merged(timeline, since))
         return items
+
+    def _listed_whoever_changed_them(self) -> set[str]:
+        if self._only_own:
+            return set()
+        return self._restored if self._merge else self._recorded
 
     def _may_be_ours(self, path: str, timeline: FileTimeline, since: Since) -> bool:
         history, moment = self._history, self._moment

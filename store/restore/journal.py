@@ -70,11 +70,11 @@ class Journal:
     def changes(self, heading: Heading) -> Iterator[Written]:
         """By path, without holding the entry whole. Damage ends them early, and is noted in `unreadable`."""
         with self._noting_damage():
-            yield from EntryFile(os.path.join(self.folder, heading.name), self.blobs, self._moves).changes()
+            yield from self._file_of(heading).changes()
 
     def is_whole(self, heading: Heading) -> bool:
         with self._noting_damage():
-            deque(EntryFile(os.path.join(self.folder, heading.name), self.blobs, self._moves).changes(), maxlen=0)
+            deque(self._file_of(heading).changes(), maxlen=0)
             return True
         return False
 
@@ -149,6 +149,9 @@ class Journal:
             else:
                 return state, True
         return state, False
+
+    def _file_of(self, heading: Heading) -> EntryFile:
+        return EntryFile(os.path.join(self.folder, heading.name), self.blobs, self._moves)
 
     def _newest_first(self, path: str) -> Iterator[tuple[Heading, Written]]:
         files = self._large

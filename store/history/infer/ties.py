@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ckpt_tui.store.base.paths import name_of
 from ckpt_tui.store.content.comparison import differing_runs
-from ckpt_tui.store.content.text import with_literals_alike, without_layout
+from ckpt_tui.store.content.text import is_same_but_for_layout, with_literals_alike, without_layout
 from ckpt_tui.store.facts.clock import leaves_time_to_save
 from ckpt_tui.store.facts.events import Actor, CommandDetails, Gap, Reach
 from ckpt_tui.store.facts.gaps import FileGaps
@@ -127,7 +127,7 @@ class Difference:
         texts = {one: _text_of(one.command, gaps.details_of(one)) for one in suspects if one.command and self._runs}
         found: list[Actor] = []
         for run in self._runs:
-            if formatters and without_layout("\n".join(run.old)) == without_layout("\n".join(run.new)):
+            if formatters and is_same_but_for_layout("\n".join(run.old), "\n".join(run.new)):
                 found += formatters
                 continue
             # Lines that were added side by side may come from several commands.
